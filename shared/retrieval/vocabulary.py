@@ -1,0 +1,108 @@
+"""A visual vocabulary, and a picture's Fisher vector in it. Nothing here sees a label."""
+
+import warnings
+import zlib
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Vectors = NDArray[np.float32]
+
+WORDS = 32
+PATCH_AXES = 48
+PLACE = 0.1
+ROUNDS = 15
+MIN_VARIANCE = 1e-3
+"""As a share of the patches' variance along an average axis: flat areas must not be a spike."""
+
+
+class Patches(NamedTuple):
+    values: Vectors
+    places: Vectors
+    """Where each patch lies in its picture, and its size."""
+
+    def sample(self, count: int) -> "Patches":
+        rows = np.random.default_rng(zlib.crc32(self.values[::50].tobytes())).integers(
+            len(self.values), size=count
+        )
+        return Patches(self.values[rows], self.places[rows])
+
+
+class Axes(NamedTuple):
+    """Principal axes."""
+
+    centre: Vectors
+    directions: Vectors
+
+    @classmethod
+    def fit(cls, rows: Vectors, count: int) -> "Axes":
+        from sklearn.utils.extmath import randomized_svd  # a live session never fits
+
+        centre = rows.mean(0)
+        directions = randomized_svd(rows - centre, min(count, *rows.shape), random_state=0)[2]
+        return cls(centre, np.ascontiguousarray(directions.T))
+
+    def project(self, rows: Vectors) -> Vectors:
+        return (rows - self.centre) @ self.directions
+
+
+class Vocabulary(NamedTuple):
+    """A Gaussian mixture with diagonal covariances. Each component is a visual word."""
+
+    axes: Axes
+    weights: Vectors
+    means: Vectors
+    variances: Vectors
+
+    @classmethod
+    def fit(cls, patches: Patches, seed: int = 0) -> "Vocabulary":
+        from sklearn.exceptions import ConvergenceWarning
+        from sklearn.mixture import GaussianMixture
+
+        axes = Axes.fit(patches.values, PATCH_AXES)
+        points = _points(axes, patches).astype(float)
+        mixture = GaussianMixture(
+            WORDS,
+            covariance_type="diag",
+            reg_covar=MIN_VARIANCE * points[:, :-2].var(0).mean() + 1e-6,
+            max_iter=ROUNDS,
+            init_params="random_from_data",
+            random_state=seed,
+        )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)  # more rounds retrieve no better
+            mixture.fit(points)
+        fitted = mixture.weights_, mixture.means_, mixture.covariances_
+        return cls(axes, *(one.astype(np.float32) for one in fitted))
+
+    def fisher_vector(self, patches: Patches) -> Vectors:
+        """The gradient of the log-likelihood by the means and the deviations.
+
+        It is scaled by the Fisher information. Signed square roots then damp what repeats all
+        over a picture, and unit length evens out pictures.
+        """
+        points = _points(self.axes, patches)
+        powers = np.hstack([points, points * points])
+        means, precisions = self.means, 1 / self.variances
+        shares = np.hstack([means * precisions, -precisions / 2]) @ powers.T
+        offsets = np.log(self.weights) + (np.log(precisions) - means**2 * precisions).sum(1) / 2
+        shares += offsets[:, None]
+        shares -= shares.max(0)
+        np.exp(np.maximum(shares, -30, out=shares), out=shares)  # tinier floats are very slow
+        shares /= shares.sum(0)
+        counts = shares.sum(1, keepdims=True)
+        sums, squares = np.hsplit(shares @ powers, 2)
+        by_mean = (sums - counts * means) * np.sqrt(precisions)
+        by_deviation = (squares - 2 * sums * means + counts * means**2) * precisions - counts
+        gradient = np.hstack([by_mean, by_deviation / 2**0.5]) / np.sqrt(self.weights)[:, None]
+        return unit_length(np.copysign(np.sqrt(abs(gradient)), gradient).ravel())
+
+
+def unit_length(vectors: Vectors) -> Vectors:
+    """Along the last axis. A vector of zeros stays so."""
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-6))
+
+
+def _points(axes: Axes, patches: Patches) -> Vectors:
+    return np.hstack([axes.project(patches.values), patches.places[:, :2] * PLACE])
