@@ -67,7 +67,7 @@ def over_time(dataset: Dataset, folds: list[Fold], seed: int) -> None:
                     for step, time_ms in enumerate(TIMES_MS):
                         ended = viewing.fixations[ends_ms <= time_ms]
                         score = scorer.running(viewing.image, viewing.stimulus, ended)
-                        p_seen[step, row] = score.p_seen
+                        p_seen[step, row] = score.probability
                 scorer.final(viewing)
     for time_ms, standing in zip(TIMES_MS, p_seen, strict=True):
         result = scored(dataset, standing)
@@ -86,7 +86,7 @@ def small_study(dataset: Dataset, size: int, draws: int, seed: int) -> None:
         for name, found in aucs.items():
             model = train_model(dataset, Recipe(method=name, seed=seed), rows=training)
             p_seen = np.full(dataset.table.height, np.nan)
-            p_seen[held_out] = [one.p_seen for one in score_rows(model, dataset, held_out)]
+            p_seen[held_out] = [one.probability for one in score_rows(model, dataset, held_out)]
             found.append(plain_figures(scored(dataset, p_seen))["auc"])
     means = "  ".join(f"{name} {np.mean(found):.3f}" for name, found in aucs.items())
     print(f"  {dataset.name:18}{size:3} people  {means}", flush=True)

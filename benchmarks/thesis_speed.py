@@ -63,7 +63,7 @@ def slow_side(study: Path, fold_count: int) -> None:
         for name, result in results.items():
             started = time.perf_counter()
             model = train_model(dataset, Recipe(method=name), rows=fold.training)
-            result["p_seen"] += [one.p_seen for one in score_rows(model, dataset, fold.played)]
+            result["p_seen"] += [one.probability for one in score_rows(model, dataset, fold.played)]
             result["s"] += (time.perf_counter() - started) * PEOPLE / fold_count
     print(json.dumps(results))
 

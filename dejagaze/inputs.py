@@ -1,6 +1,7 @@
 """The paths that the API's functions are given."""
 
 import os
+import tempfile
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -36,12 +37,27 @@ def checked_detector(detector: str | None) -> str | None:
     return detector and str(checked("detector", detector, "--detector"))
 
 
-def result_file(out: Location, *inputs: Location) -> Path:
-    """A file for a result. It may replace an older result, and never data."""
-    path = Path(out)
-    if path.is_file():
-        table = path.name.lower().partition(".")[0] in TABLES and is_study_folder(path.parent)
-        an_input = any(map(path.samefile, filter(os.path.exists, inputs)))
-        if table or an_input or path.suffix == SUFFIX or zipfile.is_zipfile(path):
+def result_files(inputs: Data, *outs: Location | None) -> list[Path | None]:
+    """Files for results, checked before the long work. They replace older results, never data."""
+    read = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    paths = [None if out is None else Path(out) for out in outs]
+    named = [path.resolve() for path in paths if path]
+    for path in filter(None, paths):
+        if path.is_file() and _holds_data(path, read):
             raise InputError(f"{path}: holds data, which is never overwritten; name another file")
-    return path
+        if named.count(path.resolve()) > 1:
+            raise InputError(f"{path}: is named for two results; give each its own file")
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: not a regular file; name a file to write")
+        try:
+            folder = next(one for one in path.absolute().parents if one.exists())
+            tempfile.TemporaryFile(dir=folder).close()
+        except OSError as error:
+            raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
+    return paths
+
+
+def _holds_data(path: Path, inputs: Sequence[Location]) -> bool:
+    table = path.name.lower().partition(".")[0] in TABLES and is_study_folder(path.parent)
+    an_input = any(map(path.samefile, filter(os.path.exists, inputs)))
+    return table or an_input or path.suffix == SUFFIX or zipfile.is_zipfile(path)

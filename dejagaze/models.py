@@ -6,11 +6,12 @@ from pathlib import Path
 import polars as pl
 
 from dejagaze.feedback import working
-from dejagaze.inputs import Data, Location, read_dataset, result_file
+from dejagaze.inputs import Data, Location, read_dataset, result_files
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.methods.finishing import train_to_keep
 from dejagaze.shared.methods.model import Label, Model
-from dejagaze.shared.methods.registry import DEFAULT_METHOD
+from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task
+from dejagaze.shared.methods.scoring import Score
 from dejagaze.shared.methods.training import Recipe, score_rows, window_caution
 from dejagaze.shared.methods.unsure import NEVER_SURE
 from dejagaze.shared.storage.model_file import load_model, save_model
@@ -23,6 +24,7 @@ def train(
     data: Data,
     out: Location | None = None,
     *,
+    task: Task = "seen",
     method: str = DEFAULT_METHOD,
     exclude: str | Sequence[str] = (),
     window_ms: float | None = None,
@@ -32,7 +34,9 @@ def train(
     seed: int = 0,
 ) -> Model:
     """Train on everyone in `data` but those in `exclude`, and save the model if `out` is given."""
-    recipe = Recipe(method=method, label=label, window_ms=window_ms, accuracy=accuracy, seed=seed)
+    recipe = Recipe(
+        task=task, method=method, label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
+    )
     dataset = read_dataset(data, detector)
     left_out = [exclude] if isinstance(exclude, str) else list(exclude)
     for participant in left_out:
@@ -42,7 +46,8 @@ def train(
     rows = ~dataset.table["participant"].is_in(left_out).to_numpy()
     with working("Training"):
         model = train_to_keep(dataset, recipe, rows)
-    if note := window_caution(dataset, model.description.window_ms, asked_ms=window_ms):
+    used_ms = model.description.window_ms
+    if task == "seen" and (note := window_caution(dataset, used_ms, asked_ms=window_ms)):
         caution(note)
     if (unsure := model.description.unsure) and unsure.margin == NEVER_SURE:
         caution(f"No threshold reaches {unsure.accuracy:.0%} here, so every call will be unsure.")
@@ -54,14 +59,16 @@ def train(
 def predict(
     model: Model | Location, data: Data, out: Location | None = None, *, sets: str | None = None
 ) -> pl.DataFrame:
-    """One row for each viewing: `p_seen`, or the `reason` why there is none. Needs no labels.
+    """One row for each viewing: `p_seen`, `p_relevant` or `item`, or the `reason` for none.
 
-    With `sets`, a column of the viewings, it is one row for each person and set.
+    It needs no labels. With `sets`, a column of the viewings, it is one row for each person and set.
     """
-    file = None if isinstance(model, Model) else Path(model)
+    name = "The model" if isinstance(model, Model) else str(model)
     model = model if isinstance(model, Model) else load_model(Path(model))
-    name = str(file or "The model")
-    path = None if out is None else result_file(out, *filter(None, [file]))
+    task = model.description.task
+    if sets is not None and task != "seen":
+        raise InputError(f"{name} is for the task {task!r}, and --sets for 'seen'; leave it out")
+    [path] = result_files(data, out)
     dataset = read_dataset(data, model.description.setup.detector)
     if reason := model.misfit(dataset.setup):
         raise InputError(f"{name} cannot score {dataset.name}: {reason}")
@@ -70,13 +77,7 @@ def predict(
     set_names = None if sets is None else viewing_sets(dataset.table, sets, dataset.name)
     with working("Scoring"):
         scores = score_rows(model, dataset, explains=sets is None)
-    table = dataset.table.select(
-        *KEY,
-        p_seen=pl.Series([score.p_seen for score in scores], dtype=pl.Float64),
-        reason=pl.Series([score.reason for score in scores], dtype=pl.String),
-        call=pl.Series([score.call for score in scores], dtype=pl.String),
-        because=pl.Series([_in_words(score.because) for score in scores], dtype=pl.String),
-    )
+    table = dataset.table.select(*KEY, **_columns(scores, task))
     table = (table if set_names is None else _verdicts(model, table, set_names)).with_columns(
         in_training=pl.col("participant").is_in(model.description.participants).cast(pl.Int8),
         simulated=pl.lit(dataset.setup.simulated, pl.Int8),
@@ -84,6 +85,23 @@ def predict(
     if path:
         write_table(table, path)
     return table
+
+
+def _columns(scores: Sequence[Score], task: Task) -> dict[str, pl.Series]:
+    probability = pl.Series([score.probability for score in scores], dtype=pl.Float64)
+    reason = pl.Series([score.reason for score in scores], dtype=pl.String)
+    if task == "seen":
+        return {
+            "p_seen": probability,
+            "reason": reason,
+            "call": pl.Series([score.call for score in scores], dtype=pl.String),
+            "because": pl.Series([_in_words(score.because) for score in scores], dtype=pl.String),
+        }
+    item = {
+        "item": pl.Series([score.item for score in scores], dtype=pl.String),
+        "p_item": pl.Series([max(score.items, default=None) for score in scores], dtype=pl.Float64),
+    }
+    return ({"p_relevant": probability} if task == "page" else {}) | item | {"reason": reason}
 
 
 def _in_words(because: Sequence[tuple[str, float]]) -> str | None:

@@ -17,8 +17,7 @@ from dejagaze.analysis.parts import parts
 from dejagaze.analysis.quality import quality
 from dejagaze.evaluation.results import exclusion_counts, json_ready
 from dejagaze.feedback import working
-from dejagaze.inputs import Data, Location, checked_detector, read_study
-from dejagaze.reports.destination import checked_destinations
+from dejagaze.inputs import Data, Location, checked_detector, read_study, result_files
 from dejagaze.shared.gaze.areas.items import ItemAreas
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.training import choose_window, window_caution
@@ -37,7 +36,7 @@ def analyse(
 
     A part that the data cannot support is None, and `left_out` says why.
     """
-    [report_file] = checked_destinations(data, report)
+    [report_file] = result_files(data, report)
     detector = checked_detector(detector)
     study = read_study(data)
     excluded = exclusion_counts(study.viewings)
@@ -88,7 +87,7 @@ def analyse(
         from dejagaze.reports.analysis import write_analysis_report  # imports matplotlib
 
         with working("Drawing the report"):
-            write_analysis_report(report_file, result, layouts, study.image_files)
+            write_analysis_report(report_file, result, layouts, dataset.image_files)
     return result
 
 

@@ -29,6 +29,7 @@ def train(
     trained = dejagaze.train(
         data,
         out,
+        task=task,
         method=method,
         exclude=exclude or (),
         window_ms=window_ms,
@@ -38,7 +39,11 @@ def train(
         seed=seed,
     ).description
     people = f"{len(trained.participants)} {'simulated ' * trained.setup.simulated}participants"
-    viewings = f"{trained.seen_viewings:,} seen and {trained.unseen_viewings:,} unseen viewings"
+    viewings = {
+        "seen": f"{trained.seen_viewings:,} seen and {trained.unseen_viewings:,} unseen viewings",
+        "page": f"{trained.relevant_pages:,} relevant and {trained.other_pages:,} other pages",
+        "item": f"{trained.relevant_pages:,} pages with a target",
+    }[task]
     span = f"the first {trained.window_ms:g} ms" if trained.window_ms else "all fixations"
     say(f"Trained {trained.method} on {people}: {viewings}, {span} of each.")
     say(f"Wrote {out}")
@@ -57,4 +62,4 @@ def predict(
     rows = (
         f"{table.height:,} {'simulated ' * table['simulated'][0]}{'sets' if sets else 'viewings'}"
     )
-    say(f"Wrote {out}: {rows}, {table['p_seen'].null_count():,} with no prediction.")
+    say(f"Wrote {out}: {rows}, {table['reason'].count():,} with no prediction.")

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from dejagaze.shared.methods import registry
+
 DATA_HELP = "A recording, a folder of recordings or a study folder."
 
 OneData = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
@@ -12,12 +14,15 @@ Data = Annotated[list[Path], Argument(metavar="DATA...", help=DATA_HELP)]
 Detector = Annotated[
     str | None, Option(metavar="NAME", help="For raw samples: default, thesis or klami.")
 ]
-Task = Annotated[Literal["seen"], Option(help="What to tell from gaze.")]
+Task = Annotated[
+    registry.Task, Option(help="Seen before? A relevant picture on the page? Which item is it?")
+]
 Label = Annotated[
     Literal["seen", "response"], Option(help="Learn the truth, or what the person answered.")
 ]
 WindowMs = Annotated[
-    float | None, Option(metavar="N", help="The span of each viewing. Default: the shortest.")
+    float | None,
+    Option(metavar="N", help="The span of each viewing. Default: the shortest, or all of a page."),
 ]
 Accuracy = Annotated[
     float | None, Option(metavar="SHARE", help='Answer "unsure" where it cannot be this accurate.')

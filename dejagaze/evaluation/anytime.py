@@ -44,7 +44,9 @@ def running_p_seen(
             )
             counts = np.searchsorted(ends, at, side="right").tolist()
             by_count = {
-                count: scorer.running(viewing.image, viewing.stimulus, fixations[:count]).p_seen
+                count: scorer.running(
+                    viewing.image, viewing.stimulus, fixations[:count]
+                ).probability
                 for count in set(counts) - {0}
             }
             prior = probability(model.pooling.prior_log_odds)

@@ -18,8 +18,7 @@ from dejagaze.evaluation.protocols import Labels, Protocol, choose_labels
 from dejagaze.evaluation.results import exclusion_counts, json_ready, prediction_table
 from dejagaze.evaluation.scorecard import Scorecard, permutation_test
 from dejagaze.feedback import working
-from dejagaze.inputs import Data, Location, checked_detector, read_study
-from dejagaze.reports.destination import checked_destinations
+from dejagaze.inputs import Data, Location, read_dataset, result_files
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods import registry
 from dejagaze.shared.methods.dataset import Dataset
@@ -64,11 +63,8 @@ def evaluate(
     ]
     if permutations < 0 or (jobs is not None and jobs < 1):
         raise InputError("--permutations must be 0 or more, and --jobs 1 or more")
-    report_file, predictions_file = checked_destinations(data, report, predictions)
-    detector = checked_detector(detector)
-    study = read_study(data)
-    with working("Finding scanpaths"):
-        dataset = Dataset(study, detector=detector)
+    report_file, predictions_file = result_files(data, report, predictions)
+    dataset = read_dataset(data, detector)
     splits = make_folds(dataset, folds, hold_out_images=hold_out_images, seed=seed)
     labels = choose_labels(dataset, label, protocol, seed)
     refuse_one_class_folds(dataset, splits, labels.training)
@@ -175,7 +171,7 @@ def evaluate(
 
         scored = {name: card.scored(one.p_seen) for name, one in held_out.items()}
         with working("Drawing the report"):
-            write_evaluation_report(report_file, result, scored, dataset, study.image_files)
+            write_evaluation_report(report_file, result, scored, dataset, dataset.image_files)
     return result
 
 

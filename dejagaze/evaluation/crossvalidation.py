@@ -147,7 +147,7 @@ def _run_fold(dataset: Dataset, recipes: Sequence[Recipe], task: _Task) -> _Outc
         played = score_rows(model, dataset, fold.played)
         scores = [played[index] for index in kept]
         outcome[recipe.method] = HeldOut(
-            np.array([score.p_seen for score in scores], float),
+            np.array([score.probability for score in scores], float),
             {row: score.reason for row, score in zip(rows, scores, strict=True) if score.reason},
             time.perf_counter() - started,
             {key: values[kept] for key, values in _extras(model, dataset, task, played).items()},
@@ -159,7 +159,10 @@ def _extras(model: Model, dataset: Dataset, task: _Task, played: list[Score]) ->
     pooling, asked, fold = model.pooling, task.extras, task.fold
     extras = {
         "evidence": np.array(
-            [math.nan if one.p_seen is None else pooling.evidence(one.p_seen) for one in played]
+            [
+                math.nan if one.probability is None else pooling.evidence(one.probability)
+                for one in played
+            ]
         ),
         "sure": np.array([one.call != "unsure" for one in played], float),
     }

@@ -11,7 +11,7 @@ from dejagaze.exporting.anonymous import anonymised
 from dejagaze.exporting.bids import fill_bids_folder
 from dejagaze.exporting.codebook import write_codebook
 from dejagaze.feedback import working
-from dejagaze.inputs import Data, Location, checked_detector, read_study, result_file
+from dejagaze.inputs import Data, Location, checked_detector, read_study, result_files
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.dataset import detect_all
@@ -29,7 +29,7 @@ def fixations(
     data: Data, out: Location | None = None, *, detector: str | None = None
 ) -> pl.DataFrame:
     """The `fixations` table, detected from the samples of `data`."""
-    path = None if out is None else result_file(out)
+    [path] = result_files(data, out)
     detector = checked_detector(detector)
     study = read_study(data)
     table = _detected(study, detector or study.detector)

@@ -22,6 +22,7 @@ from dejagaze.shared.methods.window import admit
 
 ONLY_COLLECTING = Score(None, "only collecting: no model fits this session")
 CHANGED = Score(None, "the model's file has changed since the session began")
+NO_PAGES = "it is for pages that are searched, and this experiment shows none"
 UNKNOWN_STIMULUS = Stimulus()
 VERDICT = -1  # in a key, where a prediction has its index
 
@@ -68,7 +69,7 @@ class Panel:
             if (message.trial, message.index, name) not in self._recorded:
                 scorer, fixations = self._scorers.get(name), np.array(self._so_far)
                 score = scorer.running(message.image, stimulus, fixations) if scorer else CHANGED
-                yield _prediction(message, name, score, message.index, message.cause_ns)
+                yield self._prediction(message, name, score, message.index, message.cause_ns)
 
     def _final(self, message: Scanpath) -> Iterator[Prediction | Verdict]:
         names: list[str | None] = [*self.roster.scoring] or [None]
@@ -76,7 +77,7 @@ class Panel:
             recorded = (message.trial, None, name) in self._recorded
             if name is None or name not in self._scorers:
                 if not recorded:
-                    yield _prediction(message, name, CHANGED if name else ONLY_COLLECTING)
+                    yield self._prediction(message, name, CHANGED if name else ONLY_COLLECTING)
                 continue
             scorer = self._scorers[name]
             admitted = message.aborted or admit(
@@ -85,13 +86,15 @@ class Panel:
                 np.array(message.fixations).reshape(-1, len(FIXATION_COLUMNS)),
                 duration_ms=message.duration_ms,
                 window_ms=scorer.window_ms,
+                task=scorer.task,
             )
             if recorded:
                 scorer.recall(admitted)
                 p_seen = self._recorded[message.trial, None, name]
             else:
-                p_seen = (score := scorer.final(admitted)).p_seen
-                yield _prediction(message, name, score)
+                prediction = self._prediction(message, name, scorer.final(admitted))
+                p_seen = prediction.p_seen
+                yield prediction
             if p_seen is not None and message.trial in self._sets:
                 yield from self._verdict(message, name, p_seen)
 
@@ -109,35 +112,46 @@ class Panel:
                 p_seen=self._scorers[name].model.pooling.p_seen(so_far),
             )
 
+    def _prediction(
+        self,
+        cause: Fixation | Scanpath,
+        model: str | None,
+        score: Score,
+        index: int | None = None,
+        cause_ns: int | None = None,
+    ) -> Prediction:
+        task = self.roster.tasks.get(model or "", "seen")
+        return Prediction(
+            time_ms=cause.time_ms,
+            trial=cause.trial,
+            index=index,
+            model=model,
+            p_seen=score.probability if task == "seen" else None,
+            reason=score.reason,
+            cause_ns=cause_ns,
+            call=score.call,
+            because=score.because,
+            p_relevant=score.probability if task == "page" else None,
+            item=score.item,
+            items=score.items,
+        )
+
 
 def _choose(candidates: Mapping[str, Candidate], start: Start) -> Models:
-    hashes, notices = {}, []
+    hashes, notices, tasks = {}, [], {}
+    tests_memory = start.experiment_text is not None and not start.setup.collage
     for name, (model, sha256) in candidates.items():
-        if reason := model.misfit(start.setup):
+        task = model.description.task
+        no_pages = task != "seen" and tests_memory
+        if reason := NO_PAGES if no_pages else model.misfit(start.setup):
             notices.append(f"Model {name} is refused: {reason}.")
         else:
             hashes[name] = sha256
+            if task != "seen":
+                tasks[name] = task
             notices += [f"Model {name} {note}." for note in model.cautions([start.participant])]
     if not hashes:
         notices.append("With no fitting model, this session is only collecting.")
-    return Models(time_ms=start.time_ms, scoring=list(hashes), sha256=hashes, notices=notices)
-
-
-def _prediction(
-    cause: Fixation | Scanpath,
-    model: str | None,
-    score: Score,
-    index: int | None = None,
-    cause_ns: int | None = None,
-) -> Prediction:
-    return Prediction(
-        time_ms=cause.time_ms,
-        trial=cause.trial,
-        index=index,
-        model=model,
-        p_seen=score.p_seen,
-        reason=score.reason,
-        cause_ns=cause_ns,
-        call=score.call,
-        because=score.because,
+    return Models(
+        time_ms=start.time_ms, scoring=list(hashes), sha256=hashes, notices=notices, tasks=tasks
     )

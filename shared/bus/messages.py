@@ -13,6 +13,7 @@ from msgspec import Struct
 from dejagaze.shared.experiments.exclusion import Exclusion
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.setup import Setup
+from dejagaze.shared.methods.registry import Task
 
 FixationRow = tuple[float, float, float, float, float]
 """onset_ms from the image's onset, duration_ms, x, y, pupil. NaN means unknown."""
@@ -200,7 +201,11 @@ class Onset(Message, kw_only=True):
     planned_ms: float | None
     """None for a replayed viewing whose length was not recorded."""
     keys: tuple[str, str] | None
-    """For seen and for unseen, if an answer is wanted."""
+    """For seen and for unseen, or on a page for yes and for no, if an answer is wanted."""
+    ends_on_key: bool = False
+    """A page: it stays until the answer, and `planned_ms` is the longest that it may."""
+    pictures: tuple[str, ...] = ()
+    """In a search: the picture at each item of the image, as a path from the searched folder."""
 
 
 class Offset(Message, kw_only=True):
@@ -244,6 +249,9 @@ class Outcome(Message, kw_only=True):
     confidence: int | None = None
     excluded: str | None = None
     """Why the viewing must be left out of training and evaluation."""
+    relevant: bool | None = None
+    target: str | None = None
+    """Of a page: whether it held a relevant picture, and as which of its items."""
 
 
 class Fixation(Message, kw_only=True):
@@ -298,6 +306,8 @@ class Models(Message, kw_only=True):
     scoring: list[str]
     sha256: dict[str, str]
     notices: list[str]
+    tasks: dict[str, Task] = {}
+    """Of the models whose task is not `seen`."""
 
 
 class Prediction(Message, kw_only=True):
@@ -312,6 +322,14 @@ class Prediction(Message, kw_only=True):
     call: Literal["seen", "unseen", "unsure"] | None = None
     because: tuple[tuple[str, float], ...] = ()
     """What moved a final prediction most, each with its log-odds towards seen."""
+    p_relevant: float | None = None
+    """From a `page` model, in place of `p_seen`."""
+    item: str | None = None
+    items: tuple[float, ...] = ()
+    """The likeliest item of a page, and for each of its items the probability that it is relevant.
+
+    They add up to 1 from an `item` model, and to `p_relevant` from a `page` model that gives them.
+    """
 
 
 class Verdict(Message, kw_only=True):

@@ -13,3 +13,5 @@ class Setup(Struct, frozen=True, kw_only=True):
     has_onsets: bool
     detector: str | None
     """None where the fixations came ready-made."""
+    collage: bool = False
+    """Whether it is known to hold pages that were searched, and no test of memory."""

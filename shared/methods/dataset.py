@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -13,7 +14,9 @@ from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
 from dejagaze.shared.methods.model import Label
+from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.window import admit
+from dejagaze.shared.storage.page_labels import relevant_pages, target_places
 from dejagaze.shared.storage.study import Study
 from dejagaze.shared.storage.viewing_gaze import SampledViewing, sampled_viewings, stored_fixations
 
@@ -43,6 +46,7 @@ class Dataset:
         self.name = study.name
         self.table = study.viewings
         self.stimuli = study.stimuli
+        self.image_files = study.image_files
         self.setup = study.setup(detector)
         self.participants = study.participants
         self.people: Integers = self.table["participant"].rle_id().cast(pl.Int64).to_numpy()
@@ -56,13 +60,13 @@ class Dataset:
             [lost_share(one.points, rate_hz=one.rate_hz, end_ms=one.end_ms) for one in sampled]
             or [math.nan] * self.table.height
         )
-        self._admitted: dict[float | None, list[Viewing | str]] = {}
+        self._admitted: dict[tuple[float | None, Task], list[Viewing | str]] = {}
 
-    def admitted(self, window_ms: float | None) -> list[Viewing | str]:
+    def admitted(self, window_ms: float | None, task: Task = "seen") -> list[Viewing | str]:
         """Each row as methods may see it, or the reason why it gets no prediction."""
-        if window_ms not in self._admitted:
+        if (window_ms, task) not in self._admitted:
             rows = self.table.select("image", "duration_ms", "aborted").iter_rows()
-            self._admitted[window_ms] = [
+            self._admitted[window_ms, task] = [
                 aborted
                 or admit(
                     image,
@@ -70,23 +74,36 @@ class Dataset:
                     fixations,
                     duration_ms=duration_ms,
                     window_ms=window_ms,
+                    task=task,
                 )
                 for (image, duration_ms, aborted), fixations in zip(
                     rows, self.scanpaths, strict=True
                 )
             ]
-        return self._admitted[window_ms]
+        return self._admitted[window_ms, task]
 
     def by_person(self, rows: Integers) -> list[list[int]]:
         parts = np.split(rows, np.flatnonzero(np.diff(self.people[rows])) + 1)
         return [part.tolist() for part in parts]
 
-    def labels(self, label: Label = "seen") -> Integers:
+    def labels(self, label: Label = "seen", task: Task = "seen") -> Integers:
         """None for excluded viewings, nor for study ones where the test holds both classes."""
-        kept = pl.when(pl.col("excluded").is_null()).then(pl.col(label).cast(pl.Int64))
+        if task == "item":
+            column = target_places(self.table, self.stimuli, self.name)
+        elif task == "page" and label == "seen":
+            column = relevant_pages(self.table, self.name)
+        else:
+            column = self.table[label]
+        kept = pl.when(pl.col("excluded").is_null()).then(column.cast(pl.Int64))
         labels = self.table.select(kept.fill_null(UNLABELLED)).to_series().to_numpy()
+        if task != "seen":
+            return labels
         at_test, at_study = (
             self.table["phase"].eq_missing(one).to_numpy() for one in ("test", "study")
         )
         both_at_test = {0, 1} <= set(np.unique(labels[at_test]).tolist())
         return np.where(at_study & both_at_test, UNLABELLED, labels)
+
+    @cached_property
+    def targets(self) -> Integers:
+        return self.labels(task="item")

@@ -18,6 +18,8 @@ MIN_CORRELATION = 0.02
 
 
 def train_to_keep(dataset: Dataset, recipe: Recipe, rows: Mask | None = None) -> Model:
+    if recipe.task != "seen":
+        return train_model(dataset, recipe, rows=rows)
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
     labels = dataset.labels(recipe.label)
     model = with_unsure(train_model(dataset, recipe, rows=rows), dataset, recipe, rows, labels)
@@ -36,7 +38,7 @@ def _error_correlation(model: Model, dataset: Dataset, rows: Mask, labels: Integ
         & (pl.when("usable").then(person).rank("dense") <= MOST_PEOPLE)
     )
     sample = chosen.to_series().fill_null(False).to_numpy()
-    scores = [score.p_seen for score in score_rows(model, dataset, sample)]
+    scores = [score.probability for score in score_rows(model, dataset, sample)]
     evidence = [None if one is None else model.pooling.evidence(one) for one in scores]
     error = pl.col("evidence") - pl.col("evidence").mean().over("label")
     groups = (

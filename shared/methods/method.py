@@ -51,9 +51,14 @@ class TrainingSet:
     viewings: Sequence[Viewing]
     people: Integers
     labels: Integers
-    """1 seen, 0 unseen, or UNLABELLED for a viewing that may only feed its person's baseline."""
+    """1 seen or relevant, and 0 not; for the task `item`, the target's place among the items.
+
+    UNLABELLED for a viewing that may only feed its person's baseline.
+    """
     conditions: Conditions
     seed: int
+    targets: Integers | None = None
+    """For the task `page`: the labels of the task `item`."""
 
 
 class Method(ABC):
@@ -70,11 +75,19 @@ class Method(ABC):
 
     @abstractmethod
     def score(self, viewing: Viewing) -> float:
-        """P(seen) of a finished viewing."""
+        """Of a finished viewing: P(seen), P(relevant), or that of the likeliest item."""
 
     def score_so_far(self, viewing: Viewing) -> float:
-        """P(seen) of an open viewing, whose last fixation has just ended."""
+        """The same of an open viewing, whose last fixation has just ended."""
         return self.score(viewing)
+
+    def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
+        """For each item of a page, the probability that it is the relevant one, if it can tell."""
+        return ()
+
+    def refusal(self, stimulus: Stimulus) -> str | None:
+        """Why it cannot score this image, if it cannot."""
+        return None
 
     def explain(self, viewing: Viewing) -> list[tuple[str, float]]:
         """What moved `score` most, in plain words, each with its log-odds towards seen."""

@@ -10,7 +10,7 @@ from msgspec import Struct
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.method import Conditions, Method, Parameters
 from dejagaze.shared.methods.pooling import Pooling
-from dejagaze.shared.methods.registry import method_named
+from dejagaze.shared.methods.registry import Task, method_named
 
 Label = Literal["seen", "response"]
 Call = Literal["seen", "unseen", "unsure"]
@@ -25,15 +25,18 @@ class Unsure(Struct, frozen=True):
 
 class Description(Struct, frozen=True, kw_only=True):
     method: str
-    task: Literal["seen"]
+    task: Task
     label: Label
+    """Whatever the task, "seen" stands for the truth."""
     window_ms: float | None
-    """None: the data had no timing, and all fixations are used."""
+    """None: all fixations are used, as on a page, or where the data had no timing."""
     setup: Setup
     trained_on: str
     participants: tuple[str, ...]
-    seen_viewings: int
-    unseen_viewings: int
+    seen_viewings: int = 0
+    unseen_viewings: int = 0
+    relevant_pages: int = 0
+    other_pages: int = 0
     seed: int
     unsure: Unsure | None = None
     correlation: float = 0.0
@@ -46,8 +49,9 @@ class Model:
     parameters: Parameters
 
     def for_one_person(self) -> Method:
-        conditions = Conditions(self.description.setup.screen, self.description.window_ms)
-        return method_named(self.description.method)(self.parameters, conditions)
+        trained = self.description
+        conditions = Conditions(trained.setup.screen, trained.window_ms)
+        return method_named(trained.method, trained.task)(self.parameters, conditions)
 
     @property
     def pooling(self) -> Pooling:
@@ -65,6 +69,8 @@ class Model:
         trained = self.description.setup
         if trained.simulated and not data.simulated:
             return "it was trained on simulated gaze, and never scores a real person"
+        if self.description.task == "seen" and data.collage:
+            return "it tells seen from unseen pictures, and these are pages to be searched"
         if not trained.screen.matches(data.screen):
             return f"it was trained on a screen of {trained.screen}, and this one is {data.screen}"
         if self.description.window_ms is not None and not data.has_onsets:
@@ -73,7 +79,8 @@ class Model:
             return f"it was trained with the {trained.detector!r} detector, not {data.detector!r}"
         ours, theirs = trained.exposure_ms, data.exposure_ms
         if (
-            ours
+            self.description.task == "seen"
+            and ours
             and theirs
             and max(ours[0], theirs[0]) > EXPOSURE_TOLERANCE * min(ours[1], theirs[1])
         ):
@@ -88,7 +95,7 @@ class Model:
             cautions.append(
                 f"was trained on {names}: those scores are not held out, and flatter it"
             )
-        if self.description.window_ms is None:
+        if self.description.task == "seen" and self.description.window_ms is None:
             cautions.append("was trained on data with no timing, so it uses all fixations")
         return cautions
 

@@ -1,12 +1,15 @@
 """The table of methods. Each is imported only when used, so that services start light."""
 
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from dejagaze.shared.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from dejagaze.shared.methods.method import Method
+
+Task = Literal["seen", "page", "item"]
+"""Was the picture seen before? Does the page hold a relevant picture? Which one is it?"""
 
 _THESIS = {
     "msl": "thesis.discriminative:SaccadeLength",
@@ -34,11 +37,32 @@ METHODS = {
     **_THESIS,
     "entropy": "thesis.entropy:Entropy",
 }
+ITEM_BASELINES = {
+    "last-fixated": "relevance.rules:LastFixated",
+    "longest-dwell": "relevance.rules:LongestDwell",
+}
+METHODS_BY_TASK: dict[Task, dict[str, str]] = {
+    "seen": METHODS,
+    "page": {"default": "relevance.page:DefaultPage", "klami": "relevance.klami:KlamiPage"},
+    "item": {
+        "default": "relevance.item:DefaultItem",
+        "klami": "relevance.klami:KlamiItem",
+        **ITEM_BASELINES,
+    },
+}
 DEFAULT_METHOD = "default"
 
 
-def method_named(name: str) -> "type[Method]":
-    if name not in METHODS:
-        raise InputError(f"no method {name!r}; {suggest(name, METHODS)}")
-    method: type[Method] = resolve_name(f"dejagaze.shared.methods.{METHODS[name]}")
+def methods_of(task: Task) -> dict[str, str]:
+    if task not in METHODS_BY_TASK:
+        raise InputError(f"no task {task!r}; {suggest(task, METHODS_BY_TASK)}")
+    return METHODS_BY_TASK[task]
+
+
+def method_named(name: str, task: Task = "seen") -> "type[Method]":
+    if name not in (methods := methods_of(task)):
+        others = [one for one, theirs in METHODS_BY_TASK.items() if name in theirs]
+        mend = f"it is for --task {' or '.join(others)}" if others else suggest(name, methods)
+        raise InputError(f"no method {name!r} for the task {task!r}; {mend}")
+    method: type[Method] = resolve_name(f"dejagaze.shared.methods.{methods[name]}")
     return method

@@ -5,49 +5,78 @@ from typing import NamedTuple
 import numpy as np
 
 from dejagaze.shared.gaze.arrays import Fixations
-from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.gaze.geometry import Box, Item, Stimulus
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
 from dejagaze.shared.methods.window import cut
 
+NO_PREFERENCE = 1e-9
+
 
 class Score(NamedTuple):
-    p_seen: float | None
+    probability: float | None
+    """P(seen), P(relevant) or that of `item`, as the model's task is."""
     reason: str | None = None
     call: Call | None = None
     because: tuple[tuple[str, float], ...] = ()
+    items: tuple[float, ...] = ()
+    """Of each of the page's items being the relevant one, where the method can tell."""
+    item: str | None = None
+    """The likeliest of them."""
 
 
 class Scorer:
     def __init__(self, model: Model, *, explains: bool = False) -> None:
         self.model, self._explains = model, explains
-        self.window_ms = model.description.window_ms
+        self.window_ms, self.task = model.description.window_ms, model.description.task
         self._method = model.for_one_person()
 
     def running(self, image: str, stimulus: Stimulus, fixations: Fixations) -> Score:
-        inside = cut(fixations, self.window_ms)
+        inside = cut(fixations, self.window_ms, self.task)
         if not len(inside):
             return Score(None, "too little gaze: no fixation")
-        return Score(self._method.score_so_far(Viewing(image, stimulus, inside)))
+        viewing = Viewing(image, stimulus, inside)
+        if self.task != "seen":
+            return self._page(viewing, finished=False)
+        return Score(self._method.score_so_far(viewing))
 
     def final(self, admitted: Viewing | str) -> Score:
         """Score what `window.admit` returned, and only then learn from it."""
         if isinstance(admitted, str):
             return Score(None, admitted)
-        p_seen = self._method.score(admitted)
-        because = tuple(self._method.explain(admitted)) if self._explains else ()
-        self._method.remember(admitted)
-        return Score(p_seen, None, self.model.call(p_seen), because)
+        if self.task == "seen":
+            p_seen = self._method.score(admitted)
+            because = tuple(self._method.explain(admitted)) if self._explains else ()
+            score = Score(p_seen, None, self.model.call(p_seen), because)
+        else:
+            score = self._page(admitted, finished=True)
+        self.recall(admitted)
+        return score
 
     def recall(self, admitted: Viewing | str) -> None:
-        """Learn from a viewing that was scored before a restart."""
-        if not isinstance(admitted, str):
+        """Learn from a viewing without scoring it, as after a restart."""
+        if not isinstance(admitted, str) and not self._method.refusal(admitted.stimulus):
             self._method.remember(admitted)
+
+    def _page(self, viewing: Viewing, *, finished: bool) -> Score:
+        method = self._method
+        if reason := method.refusal(viewing.stimulus):
+            return Score(None, reason)
+        items = tuple(method.score_items(viewing, finished=finished))
+        if self.task == "item" and len(items) > 1 and max(items) - min(items) < NO_PREFERENCE:
+            return Score(None, "too little gaze: none that tells its pictures apart")
+        return Score(
+            method.score(viewing) if finished else method.score_so_far(viewing),
+            items=items,
+            item=viewing.stimulus.items[items.index(max(items))].name if items else None,
+        )
 
 
 def warm_up(model: Model) -> None:
     """Compile and load all that scoring needs, so that the first viewing does not wait for it."""
     fixations = np.array([[0.0, 90.0, 100.0, 100.0, 3.0], [100.0, 90.0, 200.0, 150.0, 3.0]])
     scorer = Scorer(model, explains=True)
-    scorer.running("", Stimulus(), fixations)
-    scorer.final(Viewing("", Stimulus(), fixations))
+    page = Stimulus(items=tuple(Item(str(one), Box(100.0 * one, 0, 90, 200)) for one in range(4)))
+    stimulus = Stimulus() if scorer.task == "seen" else page
+    scorer.running("", stimulus, fixations)
+    scorer.final(Viewing("", stimulus, fixations))

@@ -1,6 +1,7 @@
 """Training on some rows of a dataset, and scoring others. Every fold and command goes this way."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import get_args
@@ -13,9 +14,9 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.dataset import Dataset, Mask
-from dejagaze.shared.methods.method import Conditions, TrainingSet, Viewing
+from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet, Viewing
 from dejagaze.shared.methods.model import Description, Label, Model
-from dejagaze.shared.methods.registry import DEFAULT_METHOD, method_named
+from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task, method_named
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import FRAME_SLACK_MS, MIN_WINDOW_MS
 from dejagaze.shared.storage.study import exposure_range
@@ -23,18 +24,23 @@ from dejagaze.shared.storage.study import exposure_range
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
+    task: Task = "seen"
     method: str = DEFAULT_METHOD
     label: Label = "seen"
     window_ms: float | None = None
-    """None: the shortest exposure in the training rows."""
+    """None: the shortest exposure in the training rows, or all of a page."""
     accuracy: float | None = None
     """If given, the model answers "unsure" where it could not be this accurate."""
     seed: int = 0
 
     def __post_init__(self) -> None:
-        method_named(self.method)
+        method_named(self.method, self.task)
         if self.label not in get_args(Label):
             raise InputError(f"no label {self.label!r}; choose from seen, response")
+        if self.task == "item" and self.label == "response":
+            raise InputError("--label response is a yes or a no, and names no item; leave it out")
+        if self.task != "seen" and self.accuracy is not None:
+            raise InputError("--accuracy is for the task 'seen' only; leave it out")
         if self.accuracy is not None and not 0.5 < self.accuracy < 1:
             raise InputError(
                 f"--accuracy is {self.accuracy:g}; give a share between 0.5 and 1, such as 0.8"
@@ -45,12 +51,12 @@ def train_model(
     dataset: Dataset, recipe: Recipe, *, rows: Mask | None = None, labels: Integers | None = None
 ) -> Model:
     """Train on `rows` (default: all). `labels` stand in for the dataset's own."""
-    method = method_named(recipe.method)
+    method = method_named(recipe.method, recipe.task)
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
-    labels = dataset.labels(recipe.label) if labels is None else labels
+    labels = dataset.labels(recipe.label, recipe.task) if labels is None else labels
     setup = replace(dataset.setup, exposure_ms=exposure_range(dataset.table.filter(rows)))
-    window_ms = choose_window(dataset.name, setup, recipe.window_ms)
-    admitted = dataset.admitted(window_ms)
+    window_ms = choose_window(dataset.name, setup, recipe.window_ms, recipe.task)
+    admitted = dataset.admitted(window_ms, recipe.task)
     usable = {
         row: viewing
         for row in np.flatnonzero(rows).tolist()
@@ -63,25 +69,24 @@ def train_model(
         labels=labels[kept],
         conditions=Conditions(setup.screen, window_ms),
         seed=recipe.seed,
+        targets=dataset.targets[kept] if recipe.task == "page" else None,
     )
-    unseen, seen = (int(np.count_nonzero(training.labels == value)) for value in (0, 1))
-    if not seen or not unseen:
-        reasons = Counter(one for one in compress(admitted, rows) if isinstance(one, str))
-        unusable = "".join(f"; {count} have {why!r}" for why, count in reasons.most_common(1))
-        raise InputError(
-            f"{dataset.name}: training needs viewings with enough gaze in both classes, and "
-            f"finds {seen} with {recipe.label} = 1 and {unseen} with {recipe.label} = 0{unusable}"
-        )
+    no, yes = _class_sizes(training.labels, recipe.task)
+    if not yes or not (no or recipe.task == "item"):
+        raise InputError(f"{dataset.name}: {_lack(recipe, no, yes, compress(admitted, rows))}")
+    memory = recipe.task == "seen"
     description = Description(
         method=recipe.method,
-        task="seen",
+        task=recipe.task,
         label=recipe.label,
         window_ms=window_ms,
         setup=setup,
         trained_on=dataset.name,
         participants=tuple(dataset.participants[one] for one in np.unique(training.people)),
-        seen_viewings=seen,
-        unseen_viewings=unseen,
+        seen_viewings=yes if memory else 0,
+        unseen_viewings=no if memory else 0,
+        relevant_pages=0 if memory else yes,
+        other_pages=0 if memory else no,
         seed=recipe.seed,
     )
     # The matrices are small: more threads only spin, and would make results depend on the machine.
@@ -89,11 +94,35 @@ def train_model(
         return Model(description, method.fit(training))
 
 
+def _class_sizes(labels: Integers, task: Task) -> tuple[int, int]:
+    labelled = int(np.count_nonzero(labels != UNLABELLED))
+    yes = labelled if task == "item" else int(np.count_nonzero(labels == 1))
+    return labelled - yes, yes
+
+
+def _lack(recipe: Recipe, no: int, yes: int, admitted: Iterable[Viewing | str]) -> str:
+    reasons = Counter(one for one in admitted if isinstance(one, str))
+    unusable = "".join(f"; {count} have {why!r}" for why, count in reasons.most_common(1))
+    if recipe.task == "item":
+        return f"training needs pages with enough gaze and a target, and finds none{unusable}"
+    column = label_column(recipe.label, recipe.task)
+    return (
+        "training needs viewings with enough gaze in both classes, and "
+        f"finds {yes} with {column} = 1 and {no} with {column} = 0{unusable}"
+    )
+
+
+def label_column(label: Label, task: Task) -> str:
+    """The column of the viewings that holds what is learnt."""
+    truth = {"seen": "seen", "page": "relevant", "item": "target"}
+    return truth[task] if label == "seen" else label
+
+
 def score_rows(
     model: Model, dataset: Dataset, rows: Mask | None = None, *, explains: bool = False
 ) -> list[Score]:
     """The final score of each chosen row. Each person starts afresh, as they would live."""
-    admitted = dataset.admitted(model.description.window_ms)
+    admitted = dataset.admitted(model.description.window_ms, model.description.task)
     chosen = np.arange(len(admitted)) if rows is None else np.flatnonzero(rows)
     scores: list[Score] = []
     for one_person in dataset.by_person(chosen):
@@ -102,10 +131,12 @@ def score_rows(
     return scores
 
 
-def choose_window(name: str, setup: Setup, asked_ms: float | None) -> float | None:
+def choose_window(
+    name: str, setup: Setup, asked_ms: float | None, task: Task = "seen"
+) -> float | None:
     exposure_ms = setup.exposure_ms
     if asked_ms is None:
-        if not setup.has_onsets or exposure_ms is None:
+        if task != "seen" or not setup.has_onsets or exposure_ms is None:
             return None
         if exposure_ms[0] < MIN_WINDOW_MS:
             raise InputError(
@@ -117,7 +148,7 @@ def choose_window(name: str, setup: Setup, asked_ms: float | None) -> float | No
         raise InputError(f"{name}: the fixations have no onset_ms, so --window-ms cannot apply")
     if not MIN_WINDOW_MS <= asked_ms < np.inf:
         raise InputError(f"--window-ms is {asked_ms:g}; it must be at least {MIN_WINDOW_MS:g}")
-    if exposure_ms and asked_ms > exposure_ms[1] + FRAME_SLACK_MS:
+    if task == "seen" and exposure_ms and asked_ms > exposure_ms[1] + FRAME_SLACK_MS:
         raise InputError(f"{name}: --window-ms is past the longest viewing, {exposure_ms[1]:g} ms")
     return float(asked_ms)
 

@@ -28,7 +28,7 @@ def with_unsure(
     for group in np.array_split(shuffled, min(INNER_FOLDS, len(people))):
         held_out = rows & np.isin(dataset.people, group)
         inner = train_model(dataset, recipe, rows=rows & ~held_out, labels=labels)
-        p_seen[held_out] = [score.p_seen for score in score_rows(inner, dataset, held_out)]
+        p_seen[held_out] = [score.probability for score in score_rows(inner, dataset, held_out)]
     known = (labels != UNLABELLED) & ~np.isnan(p_seen)
     unsure = Unsure(recipe.accuracy, margin_for(p_seen[known], labels[known], recipe.accuracy))
     return Model(replace(model.description, unsure=unsure), model.parameters)

@@ -1,4 +1,8 @@
-"""The same span of every viewing, so that a quick key press cannot pose as memory."""
+"""The span of a viewing that methods get.
+
+For the task `seen` it is the same for every viewing, so that a quick key press cannot pose as
+memory. On a page the time spent is fair evidence, so there a window only cuts off what is later.
+"""
 
 import math
 
@@ -8,17 +12,21 @@ from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Fixations
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.method import Viewing
+from dejagaze.shared.methods.registry import Task
 
 # A fixation that starts this close to the window's end is found only if the viewing goes on,
 # so keeping it would tell long viewings from short ones.
 GUARD_MS = 100.0
+PAGE_GUARD_MS = 1.0
 MIN_WINDOW_MS = 200.0
 FRAME_SLACK_MS = 50.0
 MIN_FIXATED_SHARE = 0.2
 
 
-def cut(fixations: Fixations, window_ms: float | None) -> Fixations:
-    return fixations if window_ms is None else _cut(fixations, window_ms)
+def cut(fixations: Fixations, window_ms: float | None, task: Task = "seen") -> Fixations:
+    if window_ms is None:
+        return fixations
+    return _cut(fixations, window_ms, GUARD_MS if task == "seen" else PAGE_GUARD_MS)
 
 
 def admit(
@@ -28,26 +36,28 @@ def admit(
     *,
     duration_ms: float | None,
     window_ms: float | None,
+    task: Task = "seen",
 ) -> Viewing | str:
     """A finished viewing as methods may see it, or the reason why it gets no prediction."""
-    if window_ms is not None and duration_ms and duration_ms < window_ms - FRAME_SLACK_MS:
-        return f"shown for less than the model's window of {window_ms:g} ms"
-    inside = cut(fixations, window_ms)
+    needed_ms = window_ms if task == "seen" else None
+    if needed_ms and duration_ms and duration_ms < needed_ms - FRAME_SLACK_MS:
+        return f"shown for less than the model's window of {needed_ms:g} ms"
+    inside = cut(fixations, window_ms, task)
     if not len(inside):
         untimed = len(fixations) and math.isnan(fixations[0, ONSET])
         return "its fixations have no onsets" if untimed else "too little gaze: no fixation"
-    if window_ms is not None and inside[:, DURATION].sum() < MIN_FIXATED_SHARE * window_ms:
+    if needed_ms and inside[:, DURATION].sum() < MIN_FIXATED_SHARE * needed_ms:
         return f"too little gaze: fixations cover under {MIN_FIXATED_SHARE:.0%} of the window"
     return Viewing(image, stimulus, inside)
 
 
 @compiled
-def _cut(fixations: Fixations, window_ms: float) -> Fixations:
+def _cut(fixations: Fixations, window_ms: float, guard_ms: float) -> Fixations:
     inside = np.empty(fixations.shape)
     count = 0
     for row in range(len(fixations)):
         onset, duration = fixations[row, ONSET], fixations[row, DURATION]
-        if onset <= window_ms - GUARD_MS and (onset >= 0 or onset + duration > 0):
+        if onset <= window_ms - guard_ms and (onset >= 0 or onset + duration > 0):
             for column in range(fixations.shape[1]):
                 inside[count, column] = fixations[row, column]
             if onset < 0 or onset + duration > window_ms:

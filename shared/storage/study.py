@@ -69,6 +69,9 @@ class Study:
             exposure_ms=exposure_range(self.viewings),
             has_onsets=stored is None or stored.is_empty() or stored["onset_ms"].count() > 0,
             detector=(detector or self.detector) if stored is None else None,
+            collage={"relevant", "target"} <= {*self.viewings.columns}
+            and not self.viewings["seen"].count()
+            and any(one.items for one in self.stimuli.values()),
         )
 
     def of_participants(self, participants: list[str]) -> "Study":

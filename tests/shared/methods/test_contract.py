@@ -37,7 +37,7 @@ def train(dataset, name):
 
 
 def held_out_scores(model, dataset):
-    return [score.p_seen for score in score_rows(model, dataset, dataset.people == 0)]
+    return [score.probability for score in score_rows(model, dataset, dataset.people == 0)]
 
 
 @pytest.fixture(scope="module")

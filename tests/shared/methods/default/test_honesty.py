@@ -24,7 +24,7 @@ def held_out_auc(dataset, folds, training_labels, judged):
     for fold in make_folds(dataset, folds):
         recipe = Recipe(method="default")
         model = train_model(dataset, recipe, rows=fold.training, labels=training_labels)
-        p_seen[fold.played] = [one.p_seen for one in score_rows(model, dataset, fold.played)]
+        p_seen[fold.played] = [one.probability for one in score_rows(model, dataset, fold.played)]
     kept = (judged != UNLABELLED) & ~np.isnan(p_seen)
     return roc_auc_score(judged[kept], p_seen[kept])
 
@@ -125,7 +125,7 @@ def test_leaving_one_out_does_not_give_the_counterbalanced_label_away(no_memory)
         held_out = no_memory.people == person
         others = (no_memory.people < 24) & ~held_out
         model = train_model(no_memory, Recipe(method="default"), rows=others)
-        p_seen[held_out] = [one.p_seen for one in score_rows(model, no_memory, held_out)]
+        p_seen[held_out] = [one.probability for one in score_rows(model, no_memory, held_out)]
     kept = (labels != UNLABELLED) & ~np.isnan(p_seen)
     auc = roc_auc_score(labels[kept], p_seen[kept])
     assert auc == pytest.approx(0.5, abs=three_standard_errors(labels))

@@ -63,7 +63,7 @@ def test_wynn_is_calibrated_after_each_fixation_after_a_second_and_at_the_end(re
             for moment, count in [*zip(COUNTS, COUNTS, strict=True), ("1 s", ended)]:
                 if 0 < count <= len(fixations):
                     score = scorer.running(viewing.image, viewing.stimulus, fixations[:count])
-                    outcomes[moment].append((score.p_seen, labels[row]))
-            outcomes["end"].append((scorer.final(viewing).p_seen, labels[row]))
+                    outcomes[moment].append((score.probability, labels[row]))
+            outcomes["end"].append((scorer.final(viewing).probability, labels[row]))
     errors = {moment: calibration_error(one) for moment, one in outcomes.items()}
     assert max(errors.values()) <= 0.03, errors

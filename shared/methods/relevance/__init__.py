@@ -1,0 +1,1 @@
+"""Methods for pages of pictures: is one of them relevant, and which."""
