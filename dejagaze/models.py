@@ -61,7 +61,7 @@ def predict(
 ) -> pl.DataFrame:
     """One row for each viewing: `p_seen`, `p_relevant` or `item`, or the `reason` for none.
 
-    It needs no labels. With `sets`, a column of the viewings, it is one row for each person and set.
+    It needs no labels. With `sets`, a column of the viewings, one row for each person and set.
     """
     name = "The model" if isinstance(model, Model) else str(model)
     model = model if isinstance(model, Model) else load_model(Path(model))
