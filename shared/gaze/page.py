@@ -1,5 +1,7 @@
 """Which item of a page each fixation is on."""
 
+import math
+
 import numpy as np
 
 from dejagaze.shared.compiled import compiled
@@ -17,16 +19,19 @@ def item_boxes(stimulus: Stimulus) -> Floats:
 
 
 @compiled
-def fixated_items(fixations: Fixations, boxes: Floats, margin_px: float) -> Integers:
-    """The nearest box within the margin, or NO_ITEM. Where boxes overlap, the smallest."""
+def distance_outside(x: float, y: float, box: Floats) -> float:
+    left, top, width, height = box
+    return math.hypot(max(left - x, 0.0, x - left - width), max(top - y, 0.0, y - top - height))
+
+
+@compiled
+def fixated_items(fixations: Fixations, boxes: Floats) -> Integers:
+    """The box that each lies in, or NO_ITEM. Where boxes overlap, the smallest."""
     items = np.full(len(fixations), NO_ITEM)
     for row in range(len(fixations)):
-        nearest, smallest = margin_px**2, np.inf
-        x, y = fixations[row, X], fixations[row, Y]
+        smallest = math.inf
         for item in range(len(boxes)):
-            left, top, width, height = boxes[item]
-            across, down = max(left - x, 0.0, x - left - width), max(top - y, 0.0, y - top - height)
-            distance = across**2 + down**2
-            if distance < nearest or (distance == nearest and width * height < smallest):
-                items[row], nearest, smallest = item, distance, width * height
+            inside = distance_outside(fixations[row, X], fixations[row, Y], boxes[item]) == 0
+            if inside and boxes[item, 2] * boxes[item, 3] < smallest:
+                items[row], smallest = item, boxes[item, 2] * boxes[item, 3]
     return items

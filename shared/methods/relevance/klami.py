@@ -24,7 +24,7 @@ def klami_features(viewing: Viewing) -> Floats:
     """Total, number and mean length of fixations; moves between pictures; pictures fixated; and
     the number of fixations in each picture. With four pictures, that makes nine."""
     if "klami" not in viewing.derived:
-        items = fixated_items(viewing.fixations, item_boxes(viewing.stimulus), 0.0)
+        items = fixated_items(viewing.fixations, item_boxes(viewing.stimulus))
         visited = items[items != NO_ITEM]
         counts = np.bincount(visited, minlength=len(viewing.stimulus.items))
         total_s = np.nansum(viewing.fixations[:, DURATION]) / 1000

@@ -35,7 +35,7 @@ class _Rule(ItemMethod):
 
     @classmethod
     def _choice(cls, viewing: Viewing) -> int:
-        items = fixated_items(viewing.fixations, item_boxes(viewing.stimulus), 0.0)
+        items = fixated_items(viewing.fixations, item_boxes(viewing.stimulus))
         on_item = items != NO_ITEM
         if not on_item.any():
             return NO_ITEM

@@ -1,0 +1,61 @@
+"""The default for the task `item`: one scorer shared by all items, after the person's baseline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dejagaze.shared.gaze.arrays import Floats
+from dejagaze.shared.methods.method import (
+    UNLABELLED,
+    Conditions,
+    Parameters,
+    TrainingSet,
+    Viewing,
+)
+from dejagaze.shared.methods.relevance.beginnings import beginnings
+from dejagaze.shared.methods.relevance.choice import choice_probabilities, fit_choice
+from dejagaze.shared.methods.relevance.habits import Habits, without_habits
+from dejagaze.shared.methods.relevance.item_features import item_features
+from dejagaze.shared.methods.relevance.protocol import ItemMethod
+
+# A person's liking for a place is faint beside the pull of the target, so it takes many pages.
+PRIOR_PAGES = 20.0
+
+
+class DefaultItem(ItemMethod):
+    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
+        super().__init__(parameters, conditions)
+        self._habits = Habits(PRIOR_PAGES)
+
+    @classmethod
+    def fit(cls, training: TrainingSet) -> Parameters:
+        conditions, labelled = training.conditions, training.labels != UNLABELLED
+        pages = (_contrasts(one, conditions, finished=True) for one in training.viewings)
+        shifted = without_habits(pages, training.people, PRIOR_PAGES)
+        kept = [page for page, known in zip(shifted, labelled.tolist(), strict=True) if known]
+        begun, targets = beginnings(training)
+        so_far = [_contrasts(one, conditions, finished=False) for one in begun]
+        return {
+            "finished": fit_choice(kept, training.labels[labelled]),
+            "open": fit_choice(so_far, targets),
+        }
+
+    def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
+        page = _contrasts(viewing, self.conditions, finished=finished)
+        if finished:
+            page = self._habits.removed_from(page)
+        choice = self.parameters["finished" if finished else "open"]
+        probabilities: list[float] = choice_probabilities(choice, page).tolist()
+        return probabilities
+
+    def remember(self, viewing: Viewing) -> None:
+        self._habits.add(_contrasts(viewing, self.conditions, finished=True))
+
+
+def _contrasts(viewing: Viewing, conditions: Conditions, *, finished: bool) -> Floats:
+    key = "contrasts" if finished else "contrasts so far"
+    if key not in viewing.derived:
+        features = item_features(viewing, conditions, finished=finished)
+        viewing.derived[key] = features - np.add.reduce(features) / max(len(features), 1)
+    contrasts: Floats = viewing.derived[key]
+    return contrasts

@@ -1,0 +1,127 @@
+"""The default for the task `page`: the scanpath, and how far one item stood out from the rest."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from dejagaze.shared.gaze.arrays import Floats
+from dejagaze.shared.gaze.features import scanpath_features
+from dejagaze.shared.methods.linear import fit_linear, log_odds, probability
+from dejagaze.shared.methods.method import (
+    UNLABELLED,
+    Conditions,
+    Method,
+    Parameters,
+    TrainingSet,
+    Viewing,
+)
+from dejagaze.shared.methods.relevance.beginnings import beginnings
+from dejagaze.shared.methods.relevance.habits import Habits, without_habits
+from dejagaze.shared.methods.relevance.item import DefaultItem
+from dejagaze.shared.methods.relevance.item_features import TOTALS, item_features
+
+RIDGE = 10.0
+# People differ much in pace, so a few pages tell theirs.
+PRIOR_PAGES = 5.0
+SUREST = 1e-4
+
+
+class DefaultPage(Method):
+    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
+        super().__init__(parameters, conditions)
+        self._reader = _Reader(parameters["item"], conditions)
+        self._habits = Habits(PRIOR_PAGES)
+
+    @classmethod
+    def fit(cls, training: TrainingSet) -> Parameters:
+        item, labelled = _fit_item(training), training.labels != UNLABELLED
+        features = np.array(list(_session_features(item, training)))
+        known = ~np.isnan(features)
+        centre = np.where(known, features, 0.0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        shifted = without_habits(np.nan_to_num(features - centre), training.people, PRIOR_PAGES)
+        begun, labels = beginnings(training)
+        reader = _Reader(item, training.conditions)
+        so_far = np.array([reader.features(one, finished=False) for one in begun])
+        return {
+            "item": item,
+            "centre": centre,
+            "finished": fit_linear(
+                np.array(list(shifted))[labelled], training.labels[labelled], ridge=RIDGE
+            ),
+            "open": fit_linear(so_far, labels, ridge=RIDGE),
+        }
+
+    def score(self, viewing: Viewing) -> float:
+        features = self._habits.removed_from(self._centred(viewing))
+        return probability(log_odds(self.parameters["finished"], features))
+
+    def score_so_far(self, viewing: Viewing) -> float:
+        features = self._reader.features(viewing, finished=False)
+        return probability(log_odds(self.parameters["open"], features))
+
+    def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
+        p_relevant = self.score(viewing) if finished else self.score_so_far(viewing)
+        return [p_relevant * one for one in self._reader.items(viewing, finished=finished)]
+
+    def remember(self, viewing: Viewing) -> None:
+        self._habits.add(self._centred(viewing))
+        self._reader.remember(viewing)
+
+    def _centred(self, viewing: Viewing) -> Floats:
+        features = self._reader.features(viewing, finished=True)
+        centred: Floats = np.nan_to_num(features - self.parameters["centre"])
+        return centred
+
+
+class _Reader:
+    """One person's pages as features. Without targets to learn from, it has no item scorer."""
+
+    def __init__(self, item: Parameters | None, conditions: Conditions) -> None:
+        self._conditions = conditions
+        self._scorer = None if item is None else DefaultItem(item, conditions)
+
+    def items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
+        if self._scorer is None or not viewing.stimulus.items:
+            return ()
+        return self._scorer.score_items(viewing, finished=finished)
+
+    def features(self, viewing: Viewing, *, finished: bool) -> Floats:
+        best = min(max(self.items(viewing, finished=finished), default=math.nan), 1 - SUREST)
+        plain = _plain_features(viewing, self._conditions)
+        return np.append(plain, (best, math.log(best / (1 - best))))
+
+    def remember(self, viewing: Viewing) -> None:
+        if self._scorer:
+            self._scorer.remember(viewing)
+
+
+def _fit_item(training: TrainingSet) -> Parameters | None:
+    if training.targets is None:
+        return None
+    has_rivals = np.array([len(one.stimulus.items) > 1 for one in training.viewings])
+    targets = np.where(has_rivals & (training.labels != UNLABELLED), training.targets, UNLABELLED)
+    if (targets == UNLABELLED).all():
+        return None
+    return DefaultItem.fit(replace(training, labels=targets))
+
+
+def _session_features(item: Parameters | None, training: TrainingSet) -> Iterator[Floats]:
+    people = training.people.tolist()
+    readers = {person: _Reader(item, training.conditions) for person in set(people)}
+    for viewing, person in zip(training.viewings, people, strict=True):
+        yield readers[person].features(viewing, finished=True)
+        readers[person].remember(viewing)
+
+
+def _plain_features(viewing: Viewing, conditions: Conditions) -> Floats:
+    """The scanpath's measures, then the least, mean and greatest of the items' totals."""
+    if "page" not in viewing.derived:
+        totals = item_features(viewing, conditions, finished=False)[:, :TOTALS]
+        totals = totals if len(totals) else np.full((1, TOTALS), np.nan)
+        over_items = totals.min(axis=0), totals.mean(axis=0), totals.max(axis=0)
+        scanpath = scanpath_features(viewing.fixations, conditions.screen)
+        viewing.derived["page"] = np.concatenate([scanpath, *over_items])
+    features: Floats = viewing.derived["page"]
+    return features
