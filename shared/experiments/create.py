@@ -1,15 +1,21 @@
 """Ready experiments: a commented file and drawn images, for users to run or edit."""
 
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
 from dejagaze.shared.errors import InputError, suggest
-from dejagaze.shared.experiments.creatures.drawing import draw_creatures
+from dejagaze.shared.experiments.creatures.drawing import draw_creatures, draw_hoop_search
 from dejagaze.shared.experiments.experiment import EXPERIMENT_FILE
 from dejagaze.shared.experiments.items import ITEMS_FILE, write_items
 
-# Each design in designs/, and how many images of each species it needs.
-DESIGNS = {"default": 20, "demo": 4, "thesis": 10}
+# Each design in designs/, and what draws its images.
+DESIGNS = {
+    "default": partial(draw_creatures, 20),
+    "demo": partial(draw_creatures, 4),
+    "klami": partial(draw_hoop_search, 70, 330),
+    "thesis": partial(draw_creatures, 10),
+}
 
 
 def create_experiment(design: str, folder: Path) -> Path:
@@ -24,12 +30,13 @@ def create_experiment(design: str, folder: Path) -> Path:
                 raise InputError(f"{path}: already there, and never overwritten; use a new folder")
         images.mkdir(parents=True)
         items = {}
-        for creature in draw_creatures(DESIGNS[design]):
+        for creature in DESIGNS[design]():
             path = images / creature.image
             path.parent.mkdir(exist_ok=True)
-            creature.picture.save(path, compress_level=1)
+            creature.picture.save(path, compress_level=1, quality=90)
             items[creature.image] = creature.items
-        write_items(images / ITEMS_FILE, items)
+        if any(items.values()):
+            write_items(images / ITEMS_FILE, items)
         # Last, so that a folder with an experiment file is whole.
         file.write_bytes(source.read_bytes())
     except OSError as error:

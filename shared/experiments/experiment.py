@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dejagaze.shared.errors import InputError, suggest
+from dejagaze.shared.experiments.collage import CollagePlan, arrange_pages, grid_page
 from dejagaze.shared.experiments.exclusion import Exclusion
 from dejagaze.shared.experiments.images import find_images, load_stimuli, load_stimulus
 from dejagaze.shared.experiments.keys import Keys
 from dejagaze.shared.experiments.layout import Layout, read_layout
 from dejagaze.shared.experiments.lists import ListPlan
-from dejagaze.shared.experiments.phases import DemoPhase, ImagePhase, Phase
+from dejagaze.shared.experiments.phases import CollagePhase, DemoPhase, Phase, TrialPhase
 from dejagaze.shared.experiments.phases_txt import PHASES_FILE, PhasesText
 from dejagaze.shared.experiments.pools import ScriptPlan
 from dejagaze.shared.experiments.schema import ExperimentFile, Role, read_experiment_file
@@ -32,11 +33,12 @@ class Experiment:
     exclusion: Exclusion
     phases: tuple[Phase, ...]
     stimuli: dict[str, Stimulus]
-    """By image id: the path within the images folder, with forward slashes."""
+    """By image id: the path within the images folder, with forward slashes; or a page's id."""
     image_files: dict[str, Path]
+    """A page has no file of its own: these are then the pictures on the pages."""
     demos: dict[str, tuple[Path, Stimulus]]
     """The pictures of the demo phases, which no trial shows."""
-    plan: ListPlan | ScriptPlan
+    plan: ListPlan | ScriptPlan | CollagePlan
 
     @property
     def screen(self) -> Screen:
@@ -57,7 +59,7 @@ def load_experiment(path: Path, *, needs_trials: bool = True) -> Experiment:
     file = _find_file(path)
     source = _TomlFile(file) if file.suffix.lower() != ".txt" else PhasesText(file)
     setup = source.setup
-    has_trials = any(isinstance(phase, ImagePhase) for phase in source.phases)
+    has_trials = any(isinstance(phase, TrialPhase) for phase in source.phases)
     if not source.phases or (needs_trials and not has_trials):
         unless = "; other phases need a person, as with --tracker mouse" if source.phases else ""
         raise InputError(f"{file}: phase: give study phases, then one test phase{unless}")
@@ -74,6 +76,10 @@ def load_experiment(path: Path, *, needs_trials: bool = True) -> Experiment:
             stimulus = _demo_stimulus(picture, layout, stimuli, source.places[index])
             image = f"demo-{str(stimulus.sha256)[:8]}{picture.suffix.lower()}"
             demos[image], phases[index] = (picture, stimulus), DemoPhase(image)
+    if isinstance(plan, CollagePlan):
+        place = source.places[plan.phase_number - 1]
+        grid = grid_page(layout, plan.phase.columns, plan.phase.rows, place)
+        stimuli = plan.stimuli(grid, stimuli)
     return Experiment(
         name=setup.name or file.resolve().parent.name,
         file=file,
@@ -99,7 +105,10 @@ class _TomlFile:
         self.places = [f"{file}: phase {number + 1}" for number in range(len(self.phases))]
         self.text = decode(file.read_bytes(), file)
 
-    def plan(self, folder: Path, stimuli: dict[str, Stimulus]) -> ListPlan:
+    def plan(self, folder: Path, stimuli: dict[str, Stimulus]) -> ListPlan | CollagePlan:
+        for number, phase in enumerate(self.phases, 1):
+            if isinstance(phase, CollagePhase):
+                return self._collage(phase, number, list(stimuli))
         categories = {image: stimulus.category for image, stimulus in stimuli.items()}
         known = sorted({name for name in categories.values() if name})
         roles = _roles(self.setup, known, self.setup_file)
@@ -107,6 +116,12 @@ class _TomlFile:
         if stimuli:
             plan.check(self.setup_file)
         return plan
+
+    def _collage(self, phase: CollagePhase, number: int, pictures: list[str]) -> CollagePlan:
+        if self.setup.categories:
+            raise InputError(f"{self.setup_file}: category: a collage has no roles; remove them")
+        pages = arrange_pages(pictures, phase, self.setup.seed, self.places[number - 1])
+        return CollagePlan(pages, phase, number, self.setup.seed)
 
 
 def _find_file(path: Path) -> Path:

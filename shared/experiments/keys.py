@@ -40,18 +40,21 @@ class Keys(Struct, frozen=True, forbid_unknown_fields=True):
     seen: KeyName = "f"
     unseen: KeyName = "j"
     go_on: KeyName = field(name="continue", default="space")
+    yes: KeyName = "f"
+    no: KeyName = "j"
 
     def resolve(self, file: object) -> "Keys":
         """The same keys as the window will name them, or an error."""
-        seen, unseen, go_on = (
+        seen, unseen, go_on, yes, no = (
             _name(getattr(self, attribute), f"{file}: keys.{key}")
             for attribute, key in zip(
                 self.__struct_fields__, self.__struct_encode_fields__, strict=True
             )
         )
-        if seen == unseen:
-            raise InputError(f"{file}: keys: seen and unseen are both {seen!r}; change one")
-        return Keys(seen, unseen, go_on)
+        for pair, one, other in (("seen and unseen", seen, unseen), ("yes and no", yes, no)):
+            if one == other:
+                raise InputError(f"{file}: keys: {pair} are both {one!r}; change one")
+        return Keys(seen, unseen, go_on, yes, no)
 
 
 def _name(written: str, place: str) -> str:

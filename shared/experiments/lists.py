@@ -39,7 +39,7 @@ class ListPlan:
         # Seeded by its place among these, so that adding an instruction changes no list.
         for index, (number, phase) in enumerate(self._image_phases()):
             asks = isinstance(phase, RecognitionPhase)
-            images = _shuffled(self.categories if asks else old, self._random(list_number, index))
+            images = shuffled(self.categories if asks else old, self._random(list_number, index))
             if phase.category_order:
                 images = self._by_category(images, phase.category_order)
             elif isinstance(phase, RecognitionPhase):
@@ -124,7 +124,7 @@ class ListPlan:
             elif self._role(category) == "rotate":
                 spare ^= len(images) % 2
                 half = (len(images) + spare) // 2
-                images = _shuffled(images, self._random("split", pair, category))
+                images = shuffled(images, self._random("split", pair, category))
                 old.update(images[half:] if second else images[:half])
         return old
 
@@ -140,7 +140,7 @@ class ListPlan:
         return [pools[name].pop() for name in islice(cycle(order), len(images))]
 
 
-def _shuffled(images: Iterable[str], random: Random) -> list[str]:
+def shuffled(images: Iterable[str], random: Random) -> list[str]:
     # Python promises the same stream in every version for `random()` only, not for `shuffle`.
     return sorted(sorted(images), key=lambda _: random.random())
 

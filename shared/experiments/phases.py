@@ -14,6 +14,7 @@ CrossMs = Annotated[float, Meta(ge=0, le=60_000)]
 # The fixation service keeps 30 s of gaze for measuring a dot.
 DotMs = Annotated[float, Meta(ge=300, le=20_000)]
 DotCount = Literal[5, 8, 9]
+GridSide = Annotated[int, Meta(ge=1, le=10)]
 Wording = Annotated[str, Meta(min_length=1, max_length=2000)]
 
 
@@ -39,6 +40,21 @@ class RecognitionPhase(ImagePhase, frozen=True, tag="test"):
     key_sound: bool = True
     confidence_levels: Annotated[int, Meta(ge=2, le=9)] | None = None
     confidence_text: Wording = "How sure are you?\n\n1 = guessing     {levels} = certain"
+
+
+class CollagePhase(_Phase, frozen=True, tag="collage"):
+    relevant: Annotated[str, Meta(min_length=1)]
+    """The sub-folder of the images that are sought."""
+    columns: GridSide = 2
+    rows: GridSide = 2
+    pages: Annotated[int, Meta(ge=1)] | None = None
+    """None: as many as the images fill."""
+    relevant_pages: Annotated[int, Meta(ge=1)] | None = None
+    """None: one for each relevant image."""
+    practice: Annotated[int, Meta(ge=0)] = 0
+    cross_ms: CrossMs = 500.0
+    max_ms: DurationMs = 30_000.0
+    break_every: Annotated[int, Meta(ge=1)] | None = None
 
 
 class InstructionPhase(_Phase, frozen=True, tag="instruction"):
@@ -102,4 +118,5 @@ Interlude = (
 )
 """A phase without trials. It needs a person, so a simulated session passes over it."""
 
-Phase = StudyPhase | RecognitionPhase | Interlude
+TrialPhase = StudyPhase | RecognitionPhase | CollagePhase
+Phase = TrialPhase | Interlude

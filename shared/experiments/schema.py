@@ -12,7 +12,13 @@ from msgspec import Meta, Struct, field
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.experiments.exclusion import Exclusion
 from dejagaze.shared.experiments.keys import Keys
-from dejagaze.shared.experiments.phases import ImagePhase, Phase, RecognitionPhase
+from dejagaze.shared.experiments.phases import (
+    CollagePhase,
+    ImagePhase,
+    Phase,
+    RecognitionPhase,
+    TrialPhase,
+)
 from dejagaze.shared.gaze.geometry import Pixels, ScreenTable
 from dejagaze.shared.storage.text import read_toml
 
@@ -120,10 +126,16 @@ def _check_spelling(raw: dict[str, Any], whole: type[Struct], file: Path) -> Non
 
 def _check_phases(phases: tuple[Phase, ...], file: Path) -> None:
     tests = [isinstance(one, RecognitionPhase) for one in phases if isinstance(one, ImagePhase)]
+    collages = sum(isinstance(one, CollagePhase) for one in phases)
+    if collages and collages + len(tests) > 1:
+        raise InputError(
+            f"{file}: phase: a collage must be the only phase with trials, since a model scores "
+            "one kind; give the others an experiment of their own"
+        )
     if tests and (len(tests) < 2 or any(tests[:-1]) or not tests[-1]):
         raise InputError(f"{file}: phase: give one or more study phases, then one test phase")
     for number, phase in enumerate(phases, 1):
-        if isinstance(phase, ImagePhase) and 0 < phase.cross_ms < 10:
+        if isinstance(phase, TrialPhase) and 0 < phase.cross_ms < 10:
             raise InputError(
                 f"{file}: phase {number}: cross_ms {phase.cross_ms:g} is shorter than a frame; "
                 "give milliseconds, or 0 for no cross"

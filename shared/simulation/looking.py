@@ -51,7 +51,7 @@ class EyePath:
 
     def fixate(self, duration_ms: float) -> None:
         drift_px = OCULAR_DRIFT_DEG_PER_S * self.screen.px_per_degree * min(duration_ms / 1000, 0.6)
-        self._reach(self.points[-1] + self._scatter(drift_px, drift_px), duration_ms)
+        self._reach(self.points[-1] + self.scatter(drift_px, drift_px), duration_ms)
 
     def saccade(self, point: complex, *, blink: bool = False) -> None:
         x = min(max(point.real, 0), self.screen.width_px - 1)
@@ -67,7 +67,7 @@ class EyePath:
         """Go to the screen's centre, and stay until the image has had time to draw the eye."""
         error_px = 0.2 * self.screen.px_per_degree
         cross = complex(self.screen.width_px, self.screen.height_px) / 2
-        cross += self._scatter(error_px, error_px)
+        cross += self.scatter(error_px, error_px)
         leave_ms = onset_ms + 220 * self.random.lognormvariate(0, 0.2)
         self.fixate(min(200, (onset_ms - self.times_ms[-1]) / 3))
         self.saccade(cross)
@@ -91,11 +91,11 @@ class EyePath:
                 current = self._next_target(targets, current, appeal, reach_px)
                 appeal[current] *= REVISIT_APPEAL
                 box = targets[current].box
-                point = _centre(box) + self._scatter(box.width / 7, box.height / 7)
+                point = centre(box) + self.scatter(box.width / 7, box.height / 7)
             else:
-                point = self._step_within(targets[current].box, step_px)
+                point = self.step_within(targets[current].box, step_px)
             if random.random() * (1 + glimpse_odds) < glimpse_odds:
-                self.saccade(self._step_within(targets[current].box, step_px))
+                self.saccade(self.step_within(targets[current].box, step_px))
                 self.fixate(random.uniform(*GLIMPSE_MS))
             # Blinks come with time alone, so that lost data says nothing of memory.
             blink_chance = traits.blinks_per_s * (self.times_ms[-1] - last_chance_ms) / 1000
@@ -112,17 +112,17 @@ class EyePath:
         weights = [
             (index != current)
             * appeal[index]
-            / (1 + (abs(_centre(target.box) - self.points[-1]) / reach_px) ** 2)
+            / (1 + (abs(centre(target.box) - self.points[-1]) / reach_px) ** 2)
             for index, target in enumerate(targets)
         ]
         return self.random.choices(range(len(targets)), weights)[0]
 
-    def _step_within(self, box: Box, step_px: float) -> complex:
-        inward = cmath.phase(_centre(box) - self.points[-1])
+    def step_within(self, box: Box, step_px: float) -> complex:
+        inward = cmath.phase(centre(box) - self.points[-1])
         length_px = min(step_px * self.random.lognormvariate(0, 0.25), max(box.width, box.height))
         return self.points[-1] + cmath.rect(length_px, self.random.gauss(inward, 0.7))
 
-    def _scatter(self, x_sd_px: float, y_sd_px: float) -> complex:
+    def scatter(self, x_sd_px: float, y_sd_px: float) -> complex:
         return complex(self.random.gauss(0, x_sd_px), self.random.gauss(0, y_sd_px))
 
     def _reach(self, point: complex, duration_ms: float) -> None:
@@ -148,5 +148,5 @@ def interesting_spots(image: str, stimulus: Stimulus, screen: Screen) -> list[Ta
     ]
 
 
-def _centre(box: Box) -> complex:
+def centre(box: Box) -> complex:
     return complex(box.left + box.width / 2, box.top + box.height / 2)

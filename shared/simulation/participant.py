@@ -1,6 +1,7 @@
-"""A person who looks at images, remembers them and presses keys. Nobody tells them the label."""
+"""A person who looks at images, remembers them, searches pages and presses keys."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -8,6 +9,7 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Samples
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.simulation.looking import EyePath, Target, interesting_spots
+from dejagaze.shared.simulation.searching import CRITERION, PageSearch, draw_habits
 from dejagaze.shared.simulation.sensor import Sensor
 from dejagaze.shared.simulation.traits import draw_traits
 
@@ -22,6 +24,7 @@ class Viewed:
 
     samples: Samples
     """From the end of the last trial, through the cross and the image, to just before `end_ms`."""
+    offset_ms: float
     end_ms: float
     """The image's offset, or later if the key came in the blank after it."""
     response: bool | None
@@ -29,7 +32,10 @@ class Viewed:
 
 
 class SimulatedParticipant:
-    """`effect` scales what memory does to gaze: 1 as in the thesis, 0 nothing. Keys ignore it."""
+    """`effect` scales what memory or relevance does to gaze: 1 as published, 0 nothing.
+
+    Which key is pressed does not depend on it.
+    """
 
     def __init__(
         self, *, participant: str, seed: int, screen: Screen, rate_hz: float, effect: float = 1.0
@@ -43,6 +49,7 @@ class SimulatedParticipant:
         self._viewings = 0
         self.traits = draw_traits(self._random("traits"))
         self._effect = effect * self.traits.expressiveness
+        self._habits, self._search_effect = draw_habits(self._random("habits")), effect
         self._sensor = Sensor(self.traits, screen, rate_hz, self._random("sensor").getrandbits(64))
         self._images: set[str] = set()
         self._parts: set[tuple[str, str]] = set()
@@ -53,11 +60,7 @@ class SimulatedParticipant:
         self, *, image: str, stimulus: Stimulus, onset_ms: float, duration_ms: float, asks: bool
     ) -> Viewed:
         """Watch a cross until `onset_ms`, then the image, then a blank until any key is pressed."""
-        if onset_ms < self._now_ms:
-            raise ValueError(f"onset at {onset_ms} ms, before the last trial's end, {self._now_ms}")
-        self._viewings += 1
-        # Gaze has a random stream of its own, so that nothing reaches it except through `memory`.
-        mind, eyes = self._random("mind"), self._random("eyes")
+        mind, path = self._begin(onset_ms)
         known, luck = image in self._images, mind.gauss(0, 1)
         memory = self._effect * known * max(1 + STRENGTH_SD * luck, 0)
 
@@ -71,15 +74,42 @@ class SimulatedParticipant:
                 period_ms = self._sensor.period_ms
                 end_ms += ((key_ms - offset_ms) // period_ms + 1) * period_ms
 
-        path = EyePath(self.traits, self._screen, eyes, [self._now_ms], [self._gaze])
-        path.watch_cross(onset_ms)
         path.explore(self._targets(image, stimulus), memory, offset_ms)
-        samples = self._sensor.record(path, self._now_ms, onset_ms, end_ms, self._viewings)
-
         self._images.add(image)
         self._parts.update((stimulus.category or image, item.name) for item in stimulus.items)
+        return Viewed(self._record(path, onset_ms, end_ms), offset_ms, end_ms, response, key_ms)
+
+    def search(
+        self, *, stimulus: Stimulus, relevant: Sequence[bool], onset_ms: float, max_ms: float
+    ) -> Viewed:
+        """Watch a cross, then search the page's items until the key, or until it is taken away."""
+        mind, path = self._begin(onset_ms)
+        luck = [mind.gauss(0, 1) for _ in relevant]
+        signal = [self._habits.d_prime * one for one in relevant]
+        interest = [a + self._search_effect * b for a, b in zip(luck, signal, strict=True)]
+        boxes = [item.box for item in stimulus.items][: len(relevant)]
+        rt_ms = math.ceil(PageSearch(path, self._habits, boxes, interest).run() - onset_ms)
+        end_ms = onset_ms + min(rt_ms, max_ms)
+        samples = self._record(path, onset_ms, end_ms)
+        if rt_ms > max_ms:
+            return Viewed(samples, end_ms, end_ms, None, None)
+        found = any(a + b > CRITERION for a, b in zip(luck, signal, strict=True))
+        return Viewed(samples, end_ms, end_ms, found, end_ms)
+
+    def _begin(self, onset_ms: float) -> tuple[Random, EyePath]:
+        if onset_ms < self._now_ms:
+            raise ValueError(f"onset at {onset_ms} ms, before the last trial's end, {self._now_ms}")
+        self._viewings += 1
+        # Gaze has a random stream of its own, so that nothing reaches it except through the effect.
+        eyes = self._random("eyes")
+        path = EyePath(self.traits, self._screen, eyes, [self._now_ms], [self._gaze])
+        path.watch_cross(onset_ms)
+        return self._random("mind"), path
+
+    def _record(self, path: EyePath, onset_ms: float, end_ms: float) -> Samples:
+        samples = self._sensor.record(path, self._now_ms, onset_ms, end_ms, self._viewings)
         self._now_ms, self._gaze = end_ms, path.points[-1]
-        return Viewed(samples, end_ms, response, key_ms)
+        return samples
 
     def _targets(self, image: str, stimulus: Stimulus) -> list[Target]:
         family = stimulus.category or image

@@ -2,14 +2,16 @@
 
 import cmath
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from random import Random
 
-from PIL import Image
+from PIL import Image, ImageOps
 
+from dejagaze.shared.experiments.creatures.parts import HOOP
 from dejagaze.shared.experiments.creatures.solids import paint
-from dejagaze.shared.experiments.creatures.species import SPECIES, Slot
+from dejagaze.shared.experiments.creatures.species import SPECIES, Slot, Species
 from dejagaze.shared.gaze.geometry import Box, Item
 
 SIZE_PX = 760
@@ -31,18 +33,40 @@ class Creature:
     items: list[Item]
 
 
+class _Painter:
+    def __init__(self, species: Species) -> None:
+        body = paint([s.moved(CENTRE, 1, False) for s in species.body], species.colour, SIZE_PX)
+        self._variants = [_paint_variants(slot, body) for slot in species.slots]
+        self._body = _cropped("body", body)
+
+    def draw(self, combination: Sequence[int]) -> tuple[Image.Image, list[Item]]:
+        chosen = [slot[n] for slot, n in zip(self._variants, combination, strict=True)]
+        picture = Image.new("RGB", (SIZE_PX, SIZE_PX), BACKGROUND)
+        for item, sprite in (*chosen, self._body):
+            picture.paste(sprite, (int(item.box.left), int(item.box.top)), sprite)
+        return picture, [item for item, _ in (self._body, *chosen)]
+
+
 def draw_creatures(per_species: int) -> Iterator[Creature]:
     for species in SPECIES:
-        body = paint([s.moved(CENTRE, 1, False) for s in species.body], species.colour, SIZE_PX)
-        variants = [_paint_variants(slot, body) for slot in species.slots]
-        body_part = _cropped("body", body)
+        painter = _Painter(species)
         for index in range(per_species):
-            chosen = [slot[n] for slot, n in zip(variants, COMBINATIONS[index], strict=True)]
-            picture = Image.new("RGB", (SIZE_PX, SIZE_PX), BACKGROUND)
-            for item, sprite in (*chosen, body_part):
-                picture.paste(sprite, (int(item.box.left), int(item.box.top)), sprite)
-            items = [item for item, _ in (body_part, *chosen)]
-            yield Creature(f"{species.name}/{index + 1:02}.png", picture, items)
+            yield Creature(f"{species.name}/{index + 1:02}.png", *painter.draw(COMBINATIONS[index]))
+
+
+def draw_hoop_search(with_hoop: int, without: int) -> Iterator[Creature]:
+    """All differ. The same species appear with and without a hoop, and face either way."""
+    painters = [_Painter(species) for species in SPECIES]
+    kinds = list(product(range(len(SPECIES)), product(range(3), repeat=4), (False, True)))
+    random, left = Random(0), {"hoop": with_hoop, "other": without}
+    for species, combination, mirrored in sorted(kinds, key=lambda _: random.random()):
+        slots = zip(SPECIES[species].slots, combination, strict=True)
+        folder = "hoop" if any(slot.variants[n] is HOOP for slot, n in slots) else "other"
+        if left[folder]:
+            picture, _ = painters[species].draw(combination)
+            picture = ImageOps.mirror(picture) if mirrored else picture
+            yield Creature(f"{folder}/{left[folder]:03}.jpg", picture, [])
+            left[folder] -= 1
 
 
 def _paint_variants(slot: Slot, body: Image.Image) -> list[tuple[Item, Image.Image]]:

@@ -89,6 +89,7 @@ CREST: Variants = (
         Ball(180, 16, pale=True),
     ],
 )
+HOOP: Shape = [_stalk(70), _ring(122, 62, 17), Ball(62, 25, pale=True)]
 WING: Variants = (
     [
         _leaf(15, 130, 40, 26, True),
@@ -96,7 +97,7 @@ WING: Variants = (
         _leaf(10, 200, -16, 34, True),
         Ball(18, 30),
     ],
-    [_stalk(70), _ring(122, 62, 17), Ball(62, 25, pale=True)],
+    HOOP,
     [
         _stalk(180),
         *(
