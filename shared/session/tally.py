@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from dejagaze.shared.bus.messages import Outcome, Prediction
+from dejagaze.shared.methods.registry import Task
 
 
 class Tally(NamedTuple):
@@ -14,17 +15,32 @@ class Tally(NamedTuple):
     unscored: int
 
 
-def is_right(outcome: Outcome | None, final: Prediction | None) -> bool | None:
-    if outcome is None or final is None or final.p_seen is None or outcome.seen is None:
+def truth(outcome: Outcome, task: Task) -> bool | str | None:
+    """For `item`, only a page that holds a relevant picture has one."""
+    return {"seen": outcome.seen, "page": outcome.relevant, "item": outcome.target}[task]
+
+
+def is_right(outcome: Outcome | None, final: Prediction | None, task: Task = "seen") -> bool | None:
+    if outcome is None or final is None or (label := truth(outcome, task)) is None:
         return None
-    return (final.p_seen > 0.5) == outcome.seen
+    if task == "item":
+        return None if final.item is None else final.item == label
+    probability = final.p_seen if task == "seen" else final.p_relevant
+    return None if probability is None else (probability > 0.5) == label
 
 
-def tally(results: Iterable[tuple[Outcome, Prediction | None]]) -> Tally:
-    known = [(one, final) for one, final in results if one.seen is not None and not one.excluded]
+def key_is_right(outcome: Outcome) -> bool | None:
+    label = outcome.relevant if outcome.seen is None else outcome.seen
+    return None if outcome.response is None or label is None else outcome.response == label
+
+
+def tally(results: Iterable[tuple[Outcome, Prediction | None]], task: Task = "seen") -> Tally:
+    known = [
+        (one, final) for one, final in results if truth(one, task) is not None and not one.excluded
+    ]
     tested = [(outcome, final) for outcome, final in known if outcome.phase == "test"]
-    test_only = len({outcome.seen for outcome, _ in tested}) == 2
+    test_only = task == "seen" and len({outcome.seen for outcome, _ in tested}) == 2
     judged = tested if test_only else known
-    gaze = [right for result in judged if (right := is_right(*result)) is not None]
-    keys = [one.response == one.seen for one, _ in judged if one.response is not None]
+    gaze = [right for result in judged if (right := is_right(*result, task)) is not None]
+    keys = [right for one, _ in judged if (right := key_is_right(one)) is not None]
     return Tally(test_only, gaze, keys, len(judged) - len(gaze))
