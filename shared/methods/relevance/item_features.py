@@ -20,6 +20,8 @@ TYPICAL_PAGE_MS = 3000.0
 # Trackers err by about a degree. Gaze this far from every item counts half as on none.
 BLUR_DEG, NOWHERE_DEG = 1.0, 2.0
 FLOOR_S = 0.1
+# A saccade that has lasted much longer than this is carrying the eyes to another item.
+LEAVING_MS = 10.0
 
 DWELL, DWELL_SHARE, VISITED, LAST_VISITED, LAST_VISIT, LONGEST, FIXATIONS, VISITS, LAST = range(9)
 TOTALS = 9
@@ -73,7 +75,7 @@ def _features(fixations: Fixations, boxes: Floats, px_per_degree: float, cut_ms:
         before = shares
 
     # Where a window cuts the page short, eyes that have already left say little of where they were.
-    held = 1.0 if end_ms >= cut_ms - 1 else 0.0
+    held = math.exp(-max(cut_ms - end_ms, 0.0) / LEAVING_MS)
     length = min(max(math.log((end_ms + 1) / TYPICAL_PAGE_MS), -1.0), 1.0)
     middle_x = middle_y = 0.0
     for box in boxes:
