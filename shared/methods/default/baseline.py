@@ -8,40 +8,39 @@ import math
 
 import numpy as np
 
+from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.methods.default.deviations import Singles, bounded, known_or_zero, moments
+from dejagaze.shared.methods.default.deviations import Singles, counted_moments, limited
 
 # The variance between people over that within one, as assumed before any are compared.
 PRIOR_RATIO = 0.1
+_TOTAL, _COUNT = range(2)
 
 
 class Baseline:
     """One person's running means, kept with river."""
 
     def __init__(self, ratios: Floats, spread: Floats) -> None:
-        from river.stats import Mean  # slow to import, and training does not need it
+        from river.stats import Sum  # slow to import, and training does not need it
 
-        self._ratios, self._spread = ratios.astype(np.float32), spread
-        self._means = [Mean() for _ in ratios]
-        self._counts = np.zeros(len(ratios), np.float32)
+        self._ratios, self._spread = ratios.astype(np.float32), spread.astype(np.float32)
+        # One statistic over all features: one for each would take longer than the prediction.
+        self._sums = Sum()
+        self._terms = np.empty((2, len(ratios)), np.float32)
         self.shift = np.zeros(len(ratios), np.float32)
         """What to take from each feature of the next viewing."""
 
     def update(self, residuals: Singles) -> None:
-        values = bounded(residuals, self._spread).tolist()
-        for mean, value in zip(self._means, values, strict=True):
-            if not math.isnan(value):
-                mean.update(value)
-        self._counts += ~np.isnan(residuals)
-        means = np.array([mean.get() for mean in self._means], np.float32)
-        self.shift = _shrunk(means * self._counts, self._counts, self._ratios)
+        _terms(residuals, self._spread, self._terms)
+        self._sums.update(self._terms)
+        self.shift = np.empty_like(self.shift)
+        _shrink(self._sums.get(), self._ratios, self.shift)
 
 
 def variance_ratios(residuals: Singles, people: Integers) -> Floats:
     """For each feature, the variance between people over that within one."""
-    blocks = [residuals[rows] for rows in _sessions(people)]
-    means, variances = np.array([moments(block) for block in blocks]).transpose(1, 0, 2)
-    counts = np.array([np.count_nonzero(~np.isnan(block), axis=0) for block in blocks])
+    by_person = np.array([counted_moments(residuals[rows]) for rows in _sessions(people)])
+    counts, means, variances = by_person.transpose(1, 0, 2)
     # One-way analysis of variance, with each person weighted by their count.
     total, present = counts.sum(axis=0), np.count_nonzero(counts, axis=0)
     within = (counts * variances).sum(axis=0) / np.maximum(total - present, 1)
@@ -55,19 +54,51 @@ def variance_ratios(residuals: Singles, people: Integers) -> Floats:
 
 def session_shifts(residuals: Singles, people: Integers, ratios: Floats, spread: Floats) -> Singles:
     """For all training viewings at once, the `Baseline.shift` that each would have met."""
-    shifts = np.zeros_like(residuals)
+    shifts = np.empty(residuals.shape, np.float32)
+    single_ratios, single_spread = ratios.astype(np.float32), spread.astype(np.float32)
     for rows in _sessions(people):
-        earlier = bounded(residuals[rows][:-1], spread)
-        counts = np.cumsum(~np.isnan(earlier), axis=0, dtype=np.float32)
-        totals = known_or_zero(earlier).cumsum(axis=0)
-        shifts[rows][1:] = _shrunk(totals, counts, ratios.astype(np.float32))
+        totals, counts = np.zeros((2, len(ratios)), np.float32)
+        _play(residuals[rows], single_ratios, single_spread, totals, counts, shifts[rows])
     return shifts
 
 
-def _shrunk(totals: Singles, counts: Singles, ratios: Singles) -> Singles:
+@compiled
+def _play(
+    session: Singles,
+    ratios: Singles,
+    spread: Singles,
+    totals: Singles,
+    counts: Singles,
+    out: Singles,
+) -> None:
+    for i in range(len(session)):
+        for j in range(len(ratios)):
+            out[i, j] = _shrunk(totals[j], counts[j], ratios[j])
+        for j in range(len(ratios)):
+            totals[j] += limited(session[i, j], spread[j])
+            counts[j] += np.float32(0) if math.isnan(session[i, j]) else np.float32(1)
+
+
+@compiled
+def _terms(residuals: Singles, spread: Singles, out: Singles) -> None:
+    """What one viewing adds to each feature's total and count."""
+    for j in range(len(spread)):
+        out[_TOTAL, j], out[_COUNT, j] = (
+            limited(residuals[j], spread[j]),
+            not math.isnan(residuals[j]),
+        )
+
+
+@compiled
+def _shrink(sums: Singles, ratios: Singles, out: Singles) -> None:
+    for j in range(len(ratios)):
+        out[j] = _shrunk(sums[_TOTAL, j], sums[_COUNT, j], ratios[j])
+
+
+@compiled
+def _shrunk(total: np.float32, count: np.float32, ratio: np.float32) -> np.float32:
     """Empirical Bayes: a mean of few viewings, or of a feature that people share, counts little."""
-    shifts: Singles = totals * ratios / (counts * ratios + np.float32(1))
-    return shifts
+    return total * ratio / (count * ratio + np.float32(1))
 
 
 def _sessions(people: Integers) -> list[slice]:

@@ -1,8 +1,11 @@
 """Arithmetic on feature values, one feature a column, in which NaN means missing."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
+from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats
 from dejagaze.shared.methods.linear import MAX_DEVIATION
 
@@ -22,16 +25,51 @@ def bounded(deviations: Singles, spread: Floats) -> Singles:
     return np.minimum(np.maximum(deviations, -limit), limit)
 
 
+@compiled
+def limited(deviation: np.float32, spread: np.float32) -> np.float32:
+    """Within MAX_DEVIATION spreads. A missing value is what was expected."""
+    limit = np.float32(MAX_DEVIATION) * spread
+    low = deviation if deviation > -limit else -limit
+    return np.float32(0) if math.isnan(deviation) else (low if low < limit else limit)
+
+
 def standardised(deviations: Singles, spread: Floats) -> Singles:
     """As `linear.log_odds` reads them: a missing value is what was expected."""
-    values = known_or_zero(bounded(deviations, spread))
-    values /= spread.astype(np.float32)
-    return values
+    table = np.array(deviations, np.float32, order="C", ndmin=2)
+    standardise(table, spread.astype(np.float32))
+    return table.reshape(deviations.shape)
+
+
+@compiled
+def standardise(table: Singles, spread: Singles) -> None:
+    """The same, in place."""
+    for i in range(len(table)):
+        for j in range(len(spread)):
+            table[i, j] = limited(table[i, j], spread[j]) / spread[j]
 
 
 def moments(values: Singles) -> tuple[Floats, Floats]:
     """The mean and variance of each column's known values; 0 where there are none."""
-    counts = np.maximum(len(values) - np.isnan(values).sum(axis=0), 1)
-    mean = known_or_zero(values).sum(axis=0, dtype=np.float64) / counts
-    deviations = known_or_zero(values - mean.astype(np.float32))
-    return mean, np.einsum("ij,ij->j", deviations, deviations) / counts
+    _, mean, variance = counted_moments(values)
+    return mean, variance
+
+
+def counted_moments(values: Singles) -> tuple[Floats, Floats, Floats]:
+    """The number of each column's known values, and their `moments`."""
+    sums = np.zeros((3, values.shape[1]))
+    _add_powers(values, *sums)
+    counts, (mean, mean_square) = sums[0], sums[1:] / np.maximum(sums[0], 1)
+    variance = mean_square - mean**2
+    # What is left of a constant is the rounding of its sums.
+    return counts, mean, np.where(variance > 1e-10 * mean_square, variance, 0.0)
+
+
+@compiled
+def _add_powers(values: Singles, counts: Floats, totals: Floats, squares: Floats) -> None:
+    for i in range(len(values)):
+        for j in range(len(counts)):
+            missing = math.isnan(values[i, j])
+            value = 0.0 if missing else np.float64(values[i, j])
+            counts[j] += 0.0 if missing else 1.0
+            totals[j] += value
+            squares[j] += value * value

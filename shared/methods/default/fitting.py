@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from dejagaze.shared.gaze.arrays import Floats
+from dejagaze.shared.compiled import compiled
+from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.default.baseline import session_shifts, variance_ratios
 from dejagaze.shared.methods.default.catalogue import RUNNING_COUNTS, WHOLE, stage_columns
-from dejagaze.shared.methods.default.deviations import Singles, standardised
+from dejagaze.shared.methods.default.deviations import Singles, standardise
 from dejagaze.shared.methods.default.norms import Normed, fit_norms
 from dejagaze.shared.methods.default.ridge import Discriminant, fit_discriminant
 from dejagaze.shared.methods.method import UNLABELLED, Parameters, TrainingSet
@@ -65,12 +66,29 @@ class _Stages:
         normed, training = self._normed, self._training
         rows = np.flatnonzero(self._labelled_counts >= first)
         columns = stage_columns(normed.features, first)
-        deviations: Singles = normed.residuals[rows, columns]
-        deviations -= np.float32(strength) * self._shifts[rows, columns]
+        features = np.empty((len(rows), columns.stop - columns.start), np.float32)
+        _shifted(
+            normed.residuals, self._shifts, np.float32(strength), rows, columns.start, features
+        )
+        standardise(features, normed.spread[columns].astype(np.float32))
         leeway = [LIKENESS_LEEWAY if one.is_likeness else 1.0 for one in normed.features[columns]]
         return fit_discriminant(
-            standardised(deviations, normed.spread[columns]),
-            training.labels[rows],
-            training.people[rows],
-            np.array(leeway),
+            features, training.labels[rows], training.people[rows], np.array(leeway)
         )
+
+
+@compiled
+def _shifted(
+    residuals: Singles,
+    shifts: Singles,
+    strength: np.float32,
+    rows: Integers,
+    start: int,
+    out: Singles,
+) -> None:
+    """Some `rows` less their baseline, from the column `start` on."""
+    for i in range(len(rows)):
+        row = rows[i]
+        for j in range(out.shape[1]):
+            column = np.uint64(start + j)  # a signed one might be negative, which rules out SIMD
+            out[i, j] = residuals[row, column] - strength * shifts[row, column]

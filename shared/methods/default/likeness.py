@@ -1,13 +1,12 @@
 """How near each fixation falls, in place and time, to other people's fixations on the image."""
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
 from dejagaze.shared.compiled import compiled
-from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.gaze.features import LOG_ORDER, MEASURES, PROGRESS, X_DEG, Y_DEG
+from dejagaze.shared.gaze.arrays import Floats
+from dejagaze.shared.gaze.features import MEASURES, PROGRESS, X_DEG, Y_DEG
 from dejagaze.shared.methods.default.deviations import Singles
 
 LIKENESS_MEASURES = (
@@ -15,7 +14,7 @@ LIKENESS_MEASURES = (
     "seen_likeness",  # log ratio of that density in seen viewings to that in unseen ones
 )
 TYPICALITY, SEEN_LIKENESS = len(MEASURES), len(MEASURES) + 1
-_ROWS = len(MEASURES) + len(LIKENESS_MEASURES)
+ROWS = len(MEASURES) + len(LIKENESS_MEASURES)
 
 # The kernel is a bell that reaches zero at these distances. People drift apart as time passes.
 REACH_DEG = 4.0
@@ -26,40 +25,54 @@ PRIOR_FIXATIONS = 0.5
 DENSITY_FLOOR = 0.01
 # The kernel is summed in whole steps, since only a sum of integers is compiled to SIMD.
 _STEPS = 4096.0
-_POINT_X, _POINT_Y, _POINT_PROGRESS = range(3)
+POINT_X, POINT_Y, POINT_PROGRESS = range(3)
+_POINT_MEASURES = np.array([X_DEG, Y_DEG, PROGRESS])
 
 
-def reference_points(viewings: Sequence[Floats]) -> tuple[Singles, Integers]:
-    """The points, (3, n), in several viewings' measures, and which viewing each is from."""
-    joined = np.concatenate(viewings, axis=1)
-    owners = np.repeat(np.arange(len(viewings)), [one.shape[1] for one in viewings])
-    later = joined[LOG_ORDER] > 0  # the first fixation lies on the cross
-    return joined[[X_DEG, Y_DEG, PROGRESS]][:, later].astype(np.float32, order="C"), owners[later]
+def reference_points(measures: Floats) -> Singles:
+    """(3, n - 1): the place and time of each fixation but the first, which lies on the cross."""
+    return measures.take(_POINT_MEASURES, axis=0)[:, 1:].astype(np.float32)
 
 
 @compiled
 def with_likeness(measures: Floats, points: Singles, signs: Singles, per_class: int) -> Floats:
     """`measures` and two more rows. A point's sign is 1 if seen, -1 if unseen, and 0 to skip it."""
-    out = np.empty((_ROWS, measures.shape[1]))
+    out = np.empty((ROWS, measures.shape[1]))
+    for i in range(measures.shape[1]):
+        for row in range(ROWS):
+            out[row, i] = measures[row, i] if row < TYPICALITY else math.nan
+        if i > 0 and per_class > 0:
+            x, y = np.float32(measures[X_DEG, i]), np.float32(measures[Y_DEG, i])
+            progress = np.float32(measures[PROGRESS, i])
+            out[TYPICALITY, i], out[SEEN_LIKENESS, i] = likeness(
+                x, y, progress, points, signs, per_class
+            )
+    return out
+
+
+@compiled
+def likeness(
+    x: np.float32,
+    y: np.float32,
+    progress: np.float32,
+    points: Singles,
+    signs: Singles,
+    per_class: int,
+) -> tuple[float, float]:
+    """The LIKENESS_MEASURES of one fixation."""
     zero, one, steps = np.float32(0), np.float32(1), np.float32(_STEPS)
     per_square_degree = np.float32(1 / REACH_DEG**2)
-    for i in range(measures.shape[1]):
-        for row in range(_ROWS):
-            out[row, i] = measures[row, i] if row < TYPICALITY else math.nan
-        if i == 0 or per_class == 0:
-            continue
-        x, y = np.float32(measures[X_DEG, i]), np.float32(measures[Y_DEG, i])
-        progress = np.float32(measures[PROGRESS, i])
-        per_fixation = np.float32(1 / (REACH_FIXATIONS + REACH_GROWTH * progress))
-        both, lead = np.int32(0), np.int32(0)
-        for j in range(len(signs)):
-            dx, dy = x - points[_POINT_X, j], y - points[_POINT_Y, j]
-            lag = (progress - points[_POINT_PROGRESS, j]) * per_fixation
-            inside = one - (dx * dx + dy * dy) * per_square_degree - lag * lag
-            squared = inside * inside if inside > zero else zero
-            signed = np.int32(squared * squared * steps * signs[j])
-            both, lead = np.int32(both + abs(signed)), np.int32(lead + signed)
-        seen, unseen = (both + lead) / (2 * _STEPS), (both - lead) / (2 * _STEPS)
-        out[TYPICALITY, i] = math.log((seen + unseen) / (2 * per_class) + DENSITY_FLOOR)
-        out[SEEN_LIKENESS, i] = math.log((seen + PRIOR_FIXATIONS) / (unseen + PRIOR_FIXATIONS))
-    return out
+    per_fixation = np.float32(1 / (REACH_FIXATIONS + REACH_GROWTH * progress))
+    both, lead = np.int32(0), np.int32(0)
+    for j in range(len(signs)):
+        dx, dy = x - points[POINT_X, j], y - points[POINT_Y, j]
+        lag = (progress - points[POINT_PROGRESS, j]) * per_fixation
+        inside = one - (dx * dx + dy * dy) * per_square_degree - lag * lag
+        squared = inside * inside if inside > zero else zero
+        signed = np.int32(squared * squared * steps * signs[j])
+        both, lead = np.int32(both + abs(signed)), np.int32(lead + signed)
+    seen, unseen = (both + lead) / (2 * _STEPS), (both - lead) / (2 * _STEPS)
+    return (
+        math.log((seen + unseen) / (2 * per_class) + DENSITY_FLOOR),
+        math.log((seen + PRIOR_FIXATIONS) / (unseen + PRIOR_FIXATIONS)),
+    )

@@ -9,13 +9,13 @@ from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.features import fixation_measures
 from dejagaze.shared.methods.default.baseline import Baseline
 from dejagaze.shared.methods.default.catalogue import CATALOGUE, WHOLE, stage_columns
-from dejagaze.shared.methods.default.deviations import Singles, standardised
+from dejagaze.shared.methods.default.deviations import Singles, limited
 from dejagaze.shared.methods.default.fitting import fit_default
 from dejagaze.shared.methods.default.likeness import with_likeness
 from dejagaze.shared.methods.default.norms import ImageNorms
-from dejagaze.shared.methods.default.summaries import layout_of, summarise
-from dejagaze.shared.methods.default.wording import reasons
-from dejagaze.shared.methods.linear import deviation, probability
+from dejagaze.shared.methods.default.summaries import layout_of, of_whole, summarise
+from dejagaze.shared.methods.default.wording import Reasons
+from dejagaze.shared.methods.linear import probability
 from dejagaze.shared.methods.method import Conditions, Method, Parameters, TrainingSet, Viewing
 
 
@@ -25,6 +25,14 @@ class _Stage(NamedTuple):
     """Of all the fixations so far, which may be more than the stage was trained on."""
     weights: Floats
     bias: float
+
+
+class _Finished(NamedTuple):
+    viewing: Viewing
+    residuals: Singles
+    """Every feature less what the image predicts."""
+    scaled: Floats
+    p_seen: float
 
 
 class Default(Method):
@@ -40,6 +48,7 @@ class Default(Method):
 
         stages = {stored["first"]: self._stage(stored) for stored in parameters["stages"]}
         self._final = stages.pop(WHOLE)
+        self._reasons = Reasons(self._features[self._final.columns], self._final.weights)
         # For 1, 2, ... fixations: the last stage that they reach.
         self._running = [
             stages[max(first for first in stages if first <= count)]
@@ -50,66 +59,64 @@ class Default(Method):
         ratios = parameters["baseline_ratios"]
         self._baseline = Baseline(ratios, self._spread) if self._strength else None
         self._person_shift = np.zeros(len(self._features), np.float32)
-        self._latest: tuple[Viewing, Singles] | None = None
+        self._is_personal = False
+        self._scratch = np.empty(len(self._features), np.float32), np.empty(len(self._features))
+        self._latest: _Finished | None = None
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Parameters:
         return fit_default(training, uses_baseline=cls.uses_baseline)
 
     def score(self, viewing: Viewing) -> float:
-        return probability(
-            self._final.bias + float(self.scaled_features(viewing) @ self._final.weights)
-        )
+        return self._finished(viewing).p_seen
 
     def score_so_far(self, viewing: Viewing) -> float:
-        columns, layout, weights, bias = self._running[
-            min(len(viewing.fixations), len(self._running)) - 1
-        ]
-        points, signs, per_class, image_shift = self._images.get(viewing.image, self._unknown_image)
-        measures = fixation_measures(viewing.fixations, self.conditions.screen)
-        values = summarise(with_likeness(measures, points, signs, per_class), layout)
-        evidence = _weigh(
-            values,
-            weights,
-            columns.start,
-            self._centre,
-            self._spread,
-            image_shift,
-            self._person_shift,
-        )
-        return probability(bias + evidence)
+        stage = self._running[min(len(viewing.fixations), len(self._running)) - 1]
+        return self._weigh(viewing, stage, *self._scratch)
 
     def remember(self, viewing: Viewing) -> None:
         if self._baseline is not None:
-            self._baseline.update(self._residuals(viewing))
+            self._baseline.update(self._finished(viewing).residuals)
             self._person_shift = self._strength * self._baseline.shift
+            self._is_personal, self._latest = True, None
 
     def scaled_features(self, viewing: Viewing) -> Floats:
         """The final stage's features, in standard deviations from the expected; 0 if missing."""
-        columns = self._final.columns
-        deviations = self._residuals(viewing)[columns] - self._person_shift[columns]
-        return standardised(deviations, self._spread[columns]).astype(np.float64)
+        return self._finished(viewing).scaled
 
     def explain(self, viewing: Viewing) -> list[tuple[str, float]]:
         """What moved `score` most, with its log-odds towards seen. Call it before `remember`."""
-        features, weights = self._features[self._final.columns], self._final.weights
-        personal = bool(self._person_shift.any())
-        return reasons(features, self.scaled_features(viewing), weights, personal=personal)
+        return self._reasons.of(self._finished(viewing).scaled, personal=self._is_personal)
 
     def _stage(self, stored: Parameters) -> _Stage:
         columns = stage_columns(self._features, stored["first"])
-        layout = layout_of(one._replace(first=WHOLE) for one in self._features[columns])
+        # The baseline needs the features of every stage from a finished viewing.
+        layout = self._layout if stored["first"] == WHOLE else of_whole(self._layout[columns])
         return _Stage(columns, layout, stored["weights"], stored["bias"])
 
-    def _residuals(self, viewing: Viewing) -> Singles:
-        """Every feature less what the image predicts. Scoring and remembering share the work."""
-        if self._latest is None or self._latest[0] is not viewing:
-            image = self._images.get(viewing.image, self._unknown_image)
-            measures = fixation_measures(viewing.fixations, self.conditions.screen)
-            measures = with_likeness(measures, image.points, image.signs, image.per_class)
-            residuals = summarise(measures, self._layout) - self._centre - image.shift
-            self._latest = viewing, residuals.astype(np.float32)
-        return self._latest[1]
+    def _finished(self, viewing: Viewing) -> _Finished:
+        """Scoring, explaining and remembering share the work."""
+        if self._latest is None or self._latest.viewing is not viewing:
+            residuals = np.empty(len(self._features), np.float32)
+            scaled = np.empty(len(self._final.weights))
+            p_seen = self._weigh(viewing, self._final, residuals, scaled)
+            self._latest = _Finished(viewing, residuals, scaled, p_seen)
+        return self._latest
+
+    def _weigh(self, viewing: Viewing, stage: _Stage, residuals: Singles, scaled: Floats) -> float:
+        evidence = _evidence(
+            fixation_measures(viewing.fixations, self.conditions.screen),
+            *self._images.get(viewing.image, self._unknown_image),
+            stage.layout,
+            stage.weights,
+            stage.columns.start,
+            self._centre,
+            self._spread,
+            self._person_shift,
+            residuals,
+            scaled,
+        )
+        return probability(stage.bias + evidence)
 
 
 class DefaultWithoutBaseline(Default):
@@ -119,18 +126,29 @@ class DefaultWithoutBaseline(Default):
 
 
 @compiled
-def _weigh(
-    values: Floats,
+def _evidence(
+    measures: Floats,
+    points: Singles,
+    signs: Singles,
+    per_class: int,
+    image_shift: Singles,
+    layout: Integers,
     weights: Floats,
     start: int,
     centre: Floats,
     spread: Floats,
-    image_shift: Singles,
     person_shift: Singles,
+    residuals: Singles,
+    scaled: Floats,
 ) -> float:
+    """Also fills `residuals` and `scaled`. On the live path, calls cost more than arithmetic."""
+    values = summarise(with_likeness(measures, points, signs, per_class), layout)
     total = 0.0
     for i in range(len(values)):
         column = start + i
-        expected = centre[column] + image_shift[column] + person_shift[column]
-        total += weights[i] * deviation(values[i], expected, spread[column])
+        residuals[i] = values[i] - centre[column] - image_shift[column]
+        if i < len(weights):
+            single = np.float32(spread[column])
+            scaled[i] = limited(residuals[i] - person_shift[column], single) / single
+            total += weights[i] * scaled[i]
     return total

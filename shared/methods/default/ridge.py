@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg.lapack import dposv
 
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.default.deviations import Singles
@@ -21,6 +22,8 @@ MIN_SLOPE = 0.02
 # Keeps the calibration finite when a few viewings separate perfectly.
 CALIBRATION_PENALTY = 1.0
 NEWTON_STEPS = 8
+# The error after a step is about its square.
+LAST_STEP = 1e-4
 
 
 class Discriminant(NamedTuple):
@@ -35,27 +38,23 @@ def fit_discriminant(
 ) -> Discriminant:
     """On standardised features. A feature with more `leeway` is penalised less."""
     folds = _folds(people)
-    centre = features.mean(axis=0)
-    blocks = [(features[rows] - centre) * leeway.astype(np.float32) for rows in folds]
-    targets = [labels[rows] - labels.mean() for rows in folds]
-    grams = [(block.T @ block).astype(np.float64) for block in blocks]
-    pulls = [
-        (target.astype(np.float32) @ block).astype(np.float64)
-        for block, target in zip(blocks, targets, strict=True)
-    ]
-    gram, pull = np.sum(grams, axis=0), np.sum(pulls, axis=0)
-    held_out = np.vstack(
-        [
-            block @ _weights_by_penalty(gram - own_gram, pull - own_pull).astype(np.float32)
-            for block, own_gram, own_pull in zip(blocks, grams, pulls, strict=True)
-        ]
-    ).astype(np.float64)
-    target = np.concatenate(targets)
-    spreads = held_out.std(axis=0) + 1e-12
-    merits = target @ held_out / (spreads * len(target) * target.std())
+    blocks = [features.take(rows, axis=0) for rows in folds]
+    share_seen = labels.mean()
+    targets = [labels[rows] - share_seen for rows in folds]
+    centre, grams, pulls = _products(blocks, targets)
+    grams *= np.outer(leeway, leeway)
+    pulls *= leeway
+    gram, pull = grams.sum(axis=0), pulls.sum(axis=0)
+    scores = []
+    for block, own_gram, own_pull in zip(blocks, grams, pulls, strict=True):
+        by_penalty = leeway * _ridge_weights(gram - own_gram, pull - own_pull, PENALTIES)
+        scores.append(by_penalty.astype(np.float32) @ block.T - (by_penalty @ centre)[:, None])
+    held_out, target = np.hstack(scores), np.concatenate(targets)
+    spreads = held_out.std(axis=1) + 1e-12
+    merits = held_out @ target / (spreads * len(target) * target.std())
     best = int(merits.argmax())
-    slope, bias = _calibrate(held_out[:, best] / spreads[best], target > 0)
-    weights = np.linalg.solve(gram + PENALTIES[best] * np.eye(len(pull)), pull)
+    slope, bias = _calibrate(held_out[best] / spreads[best], target > 0)
+    [weights] = _ridge_weights(gram, pull, PENALTIES[[best]])
     # With next to no data the held-out scores may all be zero, and give no scale.
     scale = max(spreads[best], np.sqrt(abs(weights @ gram @ weights) / len(target)) / 2)
     weights *= leeway * slope / scale
@@ -69,9 +68,35 @@ def _folds(people: Integers) -> list[Integers]:
     return [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
 
 
-def _weights_by_penalty(gram: Floats, pull: Floats) -> Floats:
-    values, vectors = np.linalg.eigh(gram)
-    weights: Floats = vectors @ ((pull @ vectors)[:, None] / (values[:, None] + PENALTIES))
+def _products(blocks: list[Singles], targets: list[Floats]) -> tuple[Floats, Floats, Floats]:
+    """The mean of all rows; and about it, each block's products with itself and with its target.
+
+    Standardised features lie near zero, so centring the products loses nothing, and saves a pass.
+    """
+    grams = np.array([block.T @ block for block in blocks], np.float64)
+    totals, pulls = np.array(
+        [
+            np.array([np.ones_like(target), target], np.float32) @ block
+            for block, target in zip(blocks, targets, strict=True)
+        ],
+        np.float64,
+    ).transpose(1, 0, 2)
+    centre = totals.sum(axis=0) / sum(map(len, targets))
+    for gram, pull, total, target in zip(grams, pulls, totals, targets, strict=True):
+        offset = np.outer(total - len(target) * centre / 2, centre)
+        gram -= offset + offset.T
+        pull -= target.sum() * centre
+    return centre, grams, pulls
+
+
+def _ridge_weights(gram: Floats, pull: Floats, penalties: Floats) -> Floats:
+    """One row for each penalty. For so few, Cholesky is quicker than one eigendecomposition."""
+    weights = np.empty((len(penalties), len(pull)))
+    for row, penalty in enumerate(penalties if len(pull) else ()):
+        penalised = gram.copy()
+        penalised.flat[:: len(pull) + 1] += penalty
+        _, weights[row], failure = dposv(penalised.T, pull, lower=True, overwrite_a=True)
+        assert not failure  # the penalty keeps it positive definite
     return weights
 
 
@@ -82,6 +107,9 @@ def _calibrate(scores: Floats, seen: NDArray[np.bool_]) -> tuple[float, float]:
     for _ in range(NEWTON_STEPS):
         p_seen = 0.5 + 0.5 * np.tanh(fitted @ terms / 2)
         curvature = (terms * p_seen * (1 - p_seen)) @ terms.T + CALIBRATION_PENALTY * np.eye(2)
-        fitted += np.linalg.solve(curvature, terms @ (seen - p_seen) - CALIBRATION_PENALTY * fitted)
+        step = np.linalg.solve(curvature, terms @ (seen - p_seen) - CALIBRATION_PENALTY * fitted)
+        fitted += step
+        if np.abs(step).max() < LAST_STEP:
+            break
     slope, bias = fitted.tolist()
     return max(slope, MIN_SLOPE), bias

@@ -34,6 +34,13 @@ def layout_of(features: Iterable[Feature]) -> Integers:
     return np.array(rows, np.int64).reshape(-1, len(Feature._fields))
 
 
+def of_whole(layout: Integers) -> Integers:
+    """The same statistics, of however many fixations there are."""
+    whole = layout.copy()
+    whole[:, _FIRST] = WHOLE
+    return whole
+
+
 @compiled
 def summarise(measures: Floats, layout: Integers) -> Floats:
     """One value for each row of `layout`; NaN where no fixation has the measure."""

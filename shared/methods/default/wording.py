@@ -1,8 +1,9 @@
 """The reasons for a prediction in plain words. Related features are told as one."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
+
+import numpy as np
 
 from dejagaze.shared.gaze.arrays import Floats
 from dejagaze.shared.methods.default.catalogue import Feature
@@ -100,23 +101,28 @@ TOPICS = (
         "the likeness to people who had seen the image",
     ),
 )
-_TOPIC_OF = {measure: topic for topic in TOPICS for measure in topic.measures}
+_TOPIC_OF = {measure: place for place, topic in enumerate(TOPICS) for measure in topic.measures}
 
 
-def reasons(
-    features: Sequence[Feature], evidence: Floats, weights: Floats, *, personal: bool
-) -> list[tuple[str, float]]:
-    """The topics that moved the log-odds most, and by how much."""
-    moved: dict[Topic, float] = defaultdict(float)
-    for feature, log_odds in zip(features, (evidence * weights).tolist(), strict=True):
-        if log_odds:
-            moved[_TOPIC_OF[feature.measure]] += log_odds
-    deviations = dict(zip((one.name for one in features), evidence.tolist(), strict=True))
-    strongest = sorted(moved, key=lambda topic: -abs(moved[topic]))[:MAX_REASONS]
-    return [
-        (_words(topic, deviations.get(topic.headline, 0.0), personal), moved[topic])
-        for topic in strongest
-    ]
+class Reasons:
+    """For one list of features and their weights."""
+
+    def __init__(self, features: Sequence[Feature], weights: Floats) -> None:
+        self._weights = weights
+        self._topics = np.array([_TOPIC_OF[one.measure] for one in features], np.int64)
+        columns = {one.name: column for column, one in enumerate(features)}
+        self._headlines = [columns.get(topic.headline) for topic in TOPICS]
+
+    def of(self, evidence: Floats, *, personal: bool) -> list[tuple[str, float]]:
+        """The topics that moved the log-odds most, and by how much."""
+        moved = np.bincount(self._topics, evidence * self._weights).tolist()
+        reasons = []
+        for place in sorted(range(len(moved)), key=lambda one: -abs(moved[one]))[:MAX_REASONS]:
+            if moved[place]:
+                column = self._headlines[place]
+                deviation = 0.0 if column is None else evidence.item(column)
+                reasons.append((_words(TOPICS[place], deviation, personal), moved[place]))
+        return reasons
 
 
 def _words(topic: Topic, deviation: float, personal: bool) -> str:

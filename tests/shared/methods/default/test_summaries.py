@@ -84,8 +84,8 @@ def test_likeness_falls_with_distance_and_with_lag():
     two_degrees_off, later = PATH[:2].copy(), PATH[:2].copy()
     two_degrees_off[1, 2] += 20
     later[0, 1] += 280
-    points, _ = reference_points(
-        [fixation_measures(one, SCREEN) for one in (two_degrees_off, later)]
+    points = np.hstack(
+        [reference_points(fixation_measures(one, SCREEN)) for one in (two_degrees_off, later)]
     )
     seen, unseen = (1 - (2 / 4) ** 2) ** 4, (1 - (1 / (1.4 + 0.85 * 99 / 280)) ** 2) ** 4
     likened = with_likeness(own, points, np.array([1, -1], np.float32), 1)
