@@ -2,12 +2,11 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from dejagaze.shared.gaze.arrays import Fixations
-from dejagaze.shared.gaze.geometry import Box, Item, Stimulus
+from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
+from dejagaze.shared.methods.rehearsal import made_up_viewings
 from dejagaze.shared.methods.window import cut
 
 NO_PREFERENCE = 1e-9
@@ -74,9 +73,7 @@ class Scorer:
 
 def warm_up(model: Model) -> None:
     """Compile and load all that scoring needs, so that the first viewing does not wait for it."""
-    fixations = np.array([[0.0, 90.0, 100.0, 100.0, 3.0], [100.0, 90.0, 200.0, 150.0, 3.0]])
     scorer = Scorer(model, explains=True)
-    page = Stimulus(items=tuple(Item(str(one), Box(100.0 * one, 0, 90, 200)) for one in range(4)))
-    stimulus = Stimulus() if scorer.task == "seen" else page
-    scorer.running("", stimulus, fixations)
-    scorer.final(Viewing("", stimulus, fixations))
+    [viewing] = made_up_viewings(1, scorer.task)
+    scorer.running(viewing.image, viewing.stimulus, viewing.fixations)
+    scorer.final(viewing)
