@@ -14,8 +14,6 @@ MAX_DEVIATION = 5.0
 
 def fit_linear(features: Floats, labels: Integers, *, ridge: float = 1.0) -> Parameters:
     """Fit on standardised features. A missing value counts as the training mean."""
-    from sklearn.linear_model import LogisticRegression  # slow to import; scoring never needs it
-
     known = ~np.isnan(features)
     counts = np.maximum(known.sum(axis=0), 1)
     centre = np.where(known, features, 0.0).sum(axis=0) / counts
@@ -23,13 +21,19 @@ def fit_linear(features: Floats, labels: Integers, *, ridge: float = 1.0) -> Par
     spread = np.sqrt((deviations**2).sum(axis=0) / counts)
     spread[spread < 1e-9] = np.inf  # a constant feature then adds nothing, whatever it is later
     standard = np.clip(deviations / spread, -MAX_DEVIATION, MAX_DEVIATION)
+    weights, bias = _solve(standard, labels, ridge)
+    return {"centre": centre, "spread": spread, "weights": weights, "bias": bias}
+
+
+def _solve(standard: Floats, labels: Integers, ridge: float) -> tuple[Floats, float]:
+    from sklearn.linear_model import LogisticRegression  # slow to import; scoring never needs it
+
+    # The solver starts from even odds, and takes it for a failure if nothing is better.
+    errors = labels - 0.5
+    if errors.sum() == 0 and np.allclose(errors @ standard, 0):
+        return np.zeros(standard.shape[1]), 0.0
     fitted = LogisticRegression(C=1 / ridge, solver="newton-cholesky").fit(standard, labels)
-    return {
-        "centre": centre,
-        "spread": spread,
-        "weights": np.ascontiguousarray(fitted.coef_[0]),
-        "bias": float(fitted.intercept_[0]),
-    }
+    return np.ascontiguousarray(fitted.coef_[0]), float(fitted.intercept_[0])
 
 
 def log_odds(linear: Parameters, features: Floats) -> float:
