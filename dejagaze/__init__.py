@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from dejagaze.notebook import load as load
     from dejagaze.notebook import plot_scanpath as plot_scanpath
     from dejagaze.preflight.command import doctor as doctor
+    from dejagaze.searching import search as search
     from dejagaze.sessions import replay as replay
     from dejagaze.sessions import run as run
     from dejagaze.shared.errors import InputError as InputError
@@ -41,6 +42,7 @@ _HOMES = {
     "predict": "models",
     "replay": "sessions",
     "run": "sessions",
+    "search": "searching",
     "simulate": "designs",
     "train": "models",
     "verify": "verification",

@@ -5,7 +5,7 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +37,7 @@ def run(
     Any other setting may be given by name, such as `participant`, `speed` or `rate_hz`.
     """
     paths = {"experiment": experiment, "model": model or None, "out": out}
-    return _run_stack(load_settings(paths | settings))
+    return run_stack(load_settings(paths | settings))
 
 
 def replay(
@@ -64,7 +64,8 @@ class _Output:
                 say(line)
 
 
-def _run_stack(settings: Settings) -> Path:
+def run_stack(settings: Settings, conclude: Callable[[Path], None] | None = None) -> Path:
+    """`conclude` gets the recording if one was begun, however the session ended."""
     refuse_used_ports(settings.port)
     earlier = set(find_recordings(Path(settings.out)))
     if settings.resume:
@@ -87,9 +88,11 @@ def _run_stack(settings: Settings) -> Path:
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+    made = sorted(set(find_recordings(Path(settings.out))) - earlier, key=os.path.getmtime)
+    if made and conclude:
+        conclude(made[-1])
     if manager.returncode - 128 in STOP_SIGNALS:
         raise KeyboardInterrupt
-    made = sorted(set(find_recordings(Path(settings.out))) - earlier, key=os.path.getmtime)
     if output.errors or manager.returncode or not made:
         code = manager.returncode
         fallback = f"a service stopped with exit code {code}" if code else "ended before it began"

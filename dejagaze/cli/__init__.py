@@ -22,6 +22,7 @@ for command in (
     collecting.doctor,
     collecting.run,
     collecting.replay,
+    collecting.search,
     collecting.verify,
     evaluating.analyse,
     evaluating.evaluate,

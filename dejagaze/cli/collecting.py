@@ -6,53 +6,25 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Exit, Option
 
 import dejagaze
-from dejagaze.cli.options import Detector, Json, OneData, Seed
+from dejagaze.cli.options import Json, OneData, Seed
+from dejagaze.cli.session_options import EFFECT_HELP, OPTIONS, takes_settings
 from dejagaze.shared.terminal import say
 
 if TYPE_CHECKING:
     from dejagaze.verification import Verification
 
-EFFECT_HELP = "The simulated memory effect: 1 as in the thesis, 0 none."
 RATE_HELP = "The simulated sampling rate, 30 to 2,000."
+DESIGN_HELP = "default, demo, thesis or klami."
+SEARCH_SETTINGS = [name for name in OPTIONS if name not in ("model", "out", "sets", "resume")]
 
 Experiment = Annotated[
     Path | None, Argument(help="An experiment's TOML file or folder. Default: the demo.")
 ]
-Models = Annotated[
-    list[Path] | None, Option(metavar="FILE", help="May be repeated; the first is the main one.")
-]
-Out = Annotated[Path | None, Option(metavar="DIR", help="For the recording. Default: recordings.")]
-Speed = Annotated[str | None, Option(metavar="N|max", help="Times real speed. Default: 1.")]
-Port = Annotated[int | None, Option(metavar="N", help="The first loopback port. Default: 24600.")]
-Participant = Annotated[str | None, Option(metavar="ID", help="Default: the next free id.")]
-Tracker = Annotated[
-    str | None, Option(metavar="NAME", help="simulated (the default), tobii, lsl or mouse.")
-]
-Address = Annotated[
-    str | None,
-    Option(metavar="TEXT", help="A Tobii's address or an LSL stream's name, if there are several."),
-]
-LslChannels = Annotated[
-    str | None, Option(metavar="MAP", help="Such as x=0,y=1. Default: as the stream says.")
-]
-LslUnits = Annotated[
-    str | None, Option(metavar="NAME", help="pixels or normalised. Default: as the stream says.")
-]
-Display = Annotated[int | None, Option(metavar="N", help="The participant's screen. Default: 0.")]
-RateHz = Annotated[
-    float | None, Option(metavar="HZ", help="30 to 2,000. Default: the tracker's own rate.")
-]
-Effect = Annotated[float | None, Option(metavar="E", help=EFFECT_HELP)]
-PersonSeed = Annotated[int | None, Option(metavar="N", help="For the simulated person.")]
-Sets = Annotated[
-    str | None, Option(metavar="COLUMN", help="Verdicts on sets of pictures, such as category.")
-]
-Resume = Annotated[bool, Option("--resume", help="Go on with an interrupted session.")]
 
 
 def init(
     folder: Annotated[Path, Argument(metavar="DIR")],
-    design: Annotated[str, Option(metavar="NAME", help="default, demo or thesis.")] = "default",
+    design: Annotated[str, Option(metavar="NAME", help=DESIGN_HELP)] = "default",
 ) -> None:
     """Write a ready experiment to edit."""
     file = dejagaze.init(folder, design=design)
@@ -74,51 +46,16 @@ def simulate(
     say(f"Wrote {participants} simulated participants to {out}")
 
 
-def run(
-    experiment: Experiment = None,
-    participant: Participant = None,
-    tracker: Tracker = None,
-    address: Address = None,
-    lsl_channels: LslChannels = None,
-    lsl_units: LslUnits = None,
-    display: Display = None,
-    model: Models = None,
-    out: Out = None,
-    speed: Speed = None,
-    rate_hz: RateHz = None,
-    effect: Effect = None,
-    detector: Detector = None,
-    seed: PersonSeed = None,
-    sets: Sets = None,
-    port: Port = None,
-    resume: Resume = False,
-) -> None:
+@takes_settings(*OPTIONS)
+def run(experiment: Experiment = None, **settings: Any) -> None:
     """Run a live session."""
-    dejagaze.run(**_settings(locals()))
+    dejagaze.run(experiment, **settings)
 
 
-def doctor(
-    experiment: Experiment = None,
-    participant: Participant = None,
-    tracker: Tracker = None,
-    address: Address = None,
-    lsl_channels: LslChannels = None,
-    lsl_units: LslUnits = None,
-    display: Display = None,
-    model: Models = None,
-    out: Out = None,
-    speed: Speed = None,
-    rate_hz: RateHz = None,
-    effect: Effect = None,
-    detector: Detector = None,
-    seed: PersonSeed = None,
-    sets: Sets = None,
-    port: Port = None,
-    resume: Resume = False,
-    as_json: Json = False,
-) -> None:
+@takes_settings(*OPTIONS)
+def doctor(experiment: Experiment = None, as_json: Json = False, **settings: Any) -> None:
     """Check a session's tracker, screen and files. Exits with 1 if a check fails."""
-    checkup = dejagaze.doctor(**_settings(locals()))
+    checkup = dejagaze.doctor(experiment, **settings)
     if as_json:
         _print_json(checkup)
     else:
@@ -128,19 +65,41 @@ def doctor(
     raise Exit(0 if checkup.ready else 1)
 
 
+@takes_settings("model", "out", "speed", "sets", "port")
 def replay(
     data: OneData,
     participant: Annotated[
         str | None, Option(metavar="ID", help="Needed if DATA holds several.")
     ] = None,
-    model: Models = None,
-    out: Out = None,
-    speed: Speed = None,
-    sets: Sets = None,
-    port: Port = None,
+    **settings: Any,
 ) -> None:
     """Play stored gaze through the live stack."""
-    dejagaze.replay(**_settings(locals()))
+    dejagaze.replay(data, participant=participant, **settings)
+
+
+@takes_settings(*SEARCH_SETTINGS)
+def search(
+    folder: Annotated[Path, Argument(help="A folder of pictures, with any sub-folders.")],
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="For the task page. Needed with real gaze.")
+    ] = None,
+    pages: Annotated[int | None, Option(metavar="N", help="Default: 25.")] = None,
+    grid: Annotated[str | None, Option(metavar="COLUMNSxROWS", help="Default: 2x2.")] = None,
+    relevant: Annotated[
+        str | None,
+        Option(
+            metavar="SUBFOLDER", help="What the simulated searcher seeks. Default: the smallest."
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, Option(metavar="DIR", help="For the recording and gallery. Default: searches.")
+    ] = None,
+    **settings: Any,
+) -> None:
+    """Search a folder of pictures, steered by gaze, and write a ranked gallery."""
+    dejagaze.search(
+        folder, model=model, pages=pages, grid=grid, relevant=relevant, out=out, **settings
+    )
 
 
 def verify(recording: Path, as_json: Json = False) -> None:
@@ -151,12 +110,6 @@ def verify(recording: Path, as_json: Json = False) -> None:
     else:
         _describe(result, recording)
     raise Exit(0 if result.whole else 1)
-
-
-def _settings(options: dict[str, Any]) -> dict[str, Any]:
-    """A flag that is not given leaves the setting as the file or the environment has it."""
-    given = {name: value for name, value in options.items() if value is not False}
-    return {name: value for name, value in given.items() if name != "as_json"}
 
 
 def _print_json(result: object) -> None:

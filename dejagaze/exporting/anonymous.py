@@ -12,6 +12,7 @@ from msgspec import structs
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.arrays import SAMPLE_COLUMNS
 from dejagaze.shared.gaze.geometry import Item
+from dejagaze.shared.storage.page_columns import LIVE_TYPES
 from dejagaze.shared.storage.study import FIXATION_TYPES, KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
 from dejagaze.shared.terminal import caution
 
@@ -50,7 +51,9 @@ def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Stu
                 f"{study.name}: {name!r} holds {found!r}, which may be a date, a path, a host or "
                 "an id; leave it out of --keep"
             )
-    if dropped := [name for name in columns if name not in HARMLESS and name not in keep]:
+    # Elsewhere than beside our own live result, `item` is a lab's column and may hold anything.
+    harmless = HARMLESS | (set(LIVE_TYPES) if set(LIVE_TYPES) <= set(columns) else set())
+    if dropped := [name for name in columns if name not in harmless and name not in keep]:
         caution(f"Left out of the anonymous export: {', '.join(dropped)}. --keep keeps a column.")
     ids = _new_ids(study.participants, seed)
     items = [item.name for stimulus in study.stimuli.values() for item in stimulus.items]
@@ -63,6 +66,8 @@ def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Stu
         "category": _plain_names(study.viewings["category"].drop_nulls(), "category", telling),
         "target": _plain_names([*items, *targets.drop_nulls()], "item", telling),
     }
+    if "item" in harmless:
+        names["item"] = names["target"]
 
     def cleaned(table: pl.DataFrame) -> pl.DataFrame:
         table = table[[name for name in table.columns if name not in dropped]]

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from dejagaze.services.presenter.page_lines import page_line, page_summary
+from dejagaze.services.presenter.wording import BAR_WIDTH, bar, share
 from dejagaze.shared.bus.messages import (
     AnyMessage,
     Device,
@@ -11,6 +13,7 @@ from dejagaze.shared.bus.messages import (
     LateFrame,
     Models,
     Notice,
+    Onset,
     Outcome,
     Prediction,
     Resume,
@@ -18,12 +21,12 @@ from dejagaze.shared.bus.messages import (
     Validation,
     Verdict,
 )
+from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.session.plan import Plan
 from dejagaze.shared.session.tally import is_right, tally
 from dejagaze.shared.storage.recording import Recording
 from dejagaze.shared.terminal import say
 
-BAR_WIDTH = 10
 WORDS = {True: "seen", False: "unseen", None: "unknown"}
 
 
@@ -33,7 +36,9 @@ class Console:
         self._images = {showing.trial: showing.image for showing in plan.showings}
         self._image_width = min(40, max(map(len, self._images.values()), default=0))
         self._outcomes: dict[int, Outcome] = {}
-        self._finals: dict[int, Prediction] = {}
+        self._roster = Models(time_ms=0.0, scoring=[], sha256={}, notices=[])
+        self._finals: dict[tuple[int, str | None], Prediction] = {}
+        self._searched: dict[int, tuple[str, ...]] = {}
         self._warnings: dict[str, str | None] = {}
         self._verdicts: dict[tuple[str, str], Verdict] = {}
         self._unscored = False
@@ -43,24 +48,27 @@ class Console:
         self._late = list(recording.messages(LateFrame))
         self._outcomes = {outcome.trial: outcome for outcome in recording.messages(Outcome)}
         self._verdicts = {(one.set, one.model): one for one in recording.messages(Verdict)}
-        for prediction in recording.messages(Prediction):
-            if prediction.index is None:
-                self._finals.setdefault(prediction.trial, prediction)
+        self._roster = next(recording.messages(Models), self._roster)
+        finals = (one for one in recording.messages(Prediction) if one.index is None)
+        self._finals = {(one.trial, one.model): one for one in finals}
 
     def hear(self, message: AnyMessage) -> None:
         match message:
             case Start() | Resume():
                 self._opening(resumed=isinstance(message, Resume))
             case Models():
+                self._roster = message
                 for notice in message.notices:
                     say(notice)
+            case Onset() if self._plan.index:
+                self._searched[message.trial] = message.pictures
             case Outcome():
                 self._outcomes[message.trial] = message
                 self._line(message.trial)
-            # The main model's comes first.
-            case Prediction(index=None) if message.trial not in self._finals:
-                self._finals[message.trial] = message
-                self._line(message.trial)
+            case Prediction(index=None) if (message.trial, message.model) not in self._finals:
+                self._finals[message.trial, message.model] = message
+                if message.model == self._last_model:
+                    self._line(message.trial)
             case Hold():
                 say(
                     f"Holding the next viewing: {message.reason}."
@@ -86,19 +94,16 @@ class Console:
     def summary(self, end: End, recording: Path, lost: int | None) -> None:
         """`lost` is None if the recorder never said that it had closed the file."""
         count = f"{len(self._outcomes)} of {len(self._images)} viewings"
-        early = f"Ended early ({end.reason}): {count}. --resume goes on from there."
+        resume = "" if self._plan.index else " --resume goes on from there."
+        early = f"Ended early ({end.reason}): {count}.{resume}"
         say(f"Finished: {count}." if end.complete else early)
-        outcomes = self._outcomes.items()
-        test_only, calls, keys, unscored = tally((one, self._finals.get(t)) for t, one in outcomes)
-        if calls:
-            more = f"; {unscored} more had no prediction" if unscored else ""
-            say(f"From gaze: {_share(calls)} {'test ' * test_only}viewings right{more}.")
-        if keys:
-            say(f"By key press: {_share(keys)} right.")
+        figures = self._page_figures() if self._shows_pages else self._memory_figures()
+        for line in figures:
+            say(line)
         for (pictures, model), verdict in sorted(self._verdicts.items()):
             basis = f"{verdict.viewings} viewings, by {model}"
             say(f"Set {pictures}: P(seen) {verdict.p_seen:.2f} from {basis}.")
-        if self._plan.setup.simulated and (calls or keys):
+        if self._plan.setup.simulated and figures:
             origin = "come from the mouse" if self._plan.by_mouse else "are simulated"
             say(f"These figures {origin}, and are no evidence of accuracy.")
         if self._late:
@@ -106,6 +111,37 @@ class Console:
             say(f"Late frames: {len(self._late)}, by up to {worst_ms:.0f} ms.")
         state = "not confirmed as whole" if lost is None else f"{lost} messages lost"
         say(f"Recording ({state}): {recording}")
+
+    @property
+    def _shows_pages(self) -> bool:
+        tasks = [self._roster.tasks.get(name) for name in self._roster.scoring]
+        return self._plan.setup.collage or any(tasks[:1])
+
+    @property
+    def _last_model(self) -> str | None:
+        """Its prediction is the last to come for a viewing."""
+        return self._roster.scoring[-1] if self._roster.scoring else None
+
+    def _final(self, trial: int, task: Task) -> Prediction | None:
+        return self._finals.get((trial, self._roster.answering(task)))
+
+    def _results(self, task: Task) -> list[tuple[Outcome, Prediction | None]]:
+        return [(one, self._final(trial, task)) for trial, one in self._outcomes.items()]
+
+    def _page_figures(self) -> list[str]:
+        stimuli = self._plan.stimuli
+        shown = {trial: stimuli[image] for trial, image in self._images.items() if image in stimuli}
+        return page_summary(self._results("page"), self._results("item"), shown)
+
+    def _memory_figures(self) -> list[str]:
+        test_only, calls, keys, unscored = tally(self._results("seen"))
+        lines = []
+        if calls:
+            more = f"; {unscored} more had no prediction" if unscored else ""
+            lines.append(f"From gaze: {share(calls)} {'test ' * test_only}viewings right{more}.")
+        if keys:
+            lines.append(f"By key press: {share(keys)} right.")
+        return lines
 
     def _opening(self, *, resumed: bool) -> None:
         plan = self._plan
@@ -117,15 +153,19 @@ class Console:
         say(f"Participant {plan.participant}, {plan.experiment}: {count}, {origin}.{done}")
 
     def _line(self, trial: int) -> None:
-        outcome, final = self._outcomes.get(trial), self._finals.get(trial)
-        if outcome is None or not (final or self._unscored):
+        outcome, final = self._outcomes.get(trial), self._final(trial, "seen")
+        if outcome is None or not ((trial, self._last_model) in self._finals or self._unscored):
             return
         phase = f"{outcome.phase:<5}  " if outcome.phase else ""
         place = f"{trial:>3}  {phase}{self._images[trial]:<{self._image_width}}"
+        if self._shows_pages:
+            page, item = self._final(trial, "page"), self._final(trial, "item")
+            say(f"{place}  {page_line(outcome, page, item, self._searched.get(trial, ()))}")
+            return
         if final is None or final.p_seen is None:
             score, remark = f"none {'':{BAR_WIDTH + 2}}", final.reason if final else "no classifier"
         else:
-            score = f"{final.p_seen:.2f} [{'#' * round(final.p_seen * BAR_WIDTH):<{BAR_WIDTH}}]"
+            score = bar(final.p_seen)
             remark = {True: "right", False: "wrong", None: ""}[is_right(outcome, final)]
             remark += " (unsure)" * (final.call == "unsure")
         say(f"{place}  P(seen) {score}  truth {WORDS[outcome.seen]:<7} {remark}")
@@ -139,7 +179,3 @@ def _validation_line(result: Validation) -> str:
     verdict = f"failed ({result.problem})" if result.problem else "passed"
     measures = f"accuracy {error}, precision {precision}, loss {result.lost_share:.0%}"
     return f"Validation {result.check} {verdict}: {measures}."
-
-
-def _share(right: list[bool]) -> str:
-    return f"{sum(right)} of {len(right)} ({sum(right) / len(right):.0%})"

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dejagaze.services.presenter.console import Console
 from dejagaze.services.presenter.lockstep import Lockstep
 from dejagaze.services.presenter.opening import resume_message, start_message
+from dejagaze.services.presenter.pager import Pager
 from dejagaze.services.presenter.session import Session
 from dejagaze.services.presenter.stack import Stack
 from dejagaze.services.presenter.stage import Stage
@@ -36,13 +37,14 @@ class Presenter(Service):
         self._console = Console(plan)
         self._stack = Stack(node, self.handle)
         self._stage = _open_stage(plan, self._stack, settings)
+        self._pager = plan.index and Pager(plan.index, self._stack, settings)
         opening: Start | Resume
         if settings.resume:
             opening, self._path = resume_message(), find_interrupted(settings)[0]
         else:
             opening = start_message(plan, settings)
             self._path = recording_path(settings.out, opening.session)
-        self._session = Session(plan, self._stack, self._stage, opening)
+        self._session = Session(plan, self._stack, self._stage, opening, self._pager)
         if settings.resume:
             catch_up(self, self._path)
         self._course = self._session.course()
@@ -57,6 +59,8 @@ class Presenter(Service):
     def handle(self, message: AnyMessage) -> None:
         self._console.hear(message)
         self._stage.hear(message)
+        if self._pager:
+            self._pager.hear(message)
 
     def work(self) -> bool:
         session, node = self._session, self.node

@@ -4,6 +4,7 @@ Invariants: no picture is shown while the session is held, or twice for one tria
 followed by its offset and its outcome; and nothing follows the end.
 """
 
+from dejagaze.services.presenter.pager import Pager
 from dejagaze.services.presenter.stack import Stack
 from dejagaze.services.presenter.stage import Stage, Steps
 from dejagaze.services.presenter.trial import Trial
@@ -36,9 +37,16 @@ RESUME_GAP_MS = 60_000.0
 
 
 class Session:
-    def __init__(self, plan: Plan, stack: Stack, stage: Stage, opening: Start | Resume) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        stack: Stack,
+        stage: Stage,
+        opening: Start | Resume,
+        pager: Pager | None = None,
+    ) -> None:
         self._stack, self._stage, self._opening = stack, stage, opening
-        self._plan = plan
+        self._plan, self._pager = plan, pager
         self._to_show = list(plan.showings)
         self._finished: set[int] = set()
         self._phase: str | None = None
@@ -114,6 +122,9 @@ class Session:
         self._publish_end(reason, complete=False)
 
     def _show(self, showing: Showing) -> Steps:
+        if self._pager:
+            yield self._pager.is_ready
+            showing = self._pager.fill(showing)
         trial = self._trial = Trial(showing, self._stack)
         orders = self._stage.orders
         while trial.onset is None:

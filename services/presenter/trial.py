@@ -31,6 +31,8 @@ class Trial:
             image=showing.image,
             planned_ms=showing.length_ms if showing.timed else None,
             keys=showing.keys,
+            ends_on_key=showing.ends_on_key,
+            pictures=showing.pictures,
         )
         self._stack.publish(self.onset)
         return self.onset
@@ -52,7 +54,9 @@ class Trial:
         showing = self.showing
         response, rt_ms = showing.stored_answer or (None, None)
         if self._key and showing.keys and self.onset and not showing.stored_answer:
-            response, rt_ms = self._key[0] == showing.keys[0], self._key[1] - self.onset.time_ms
+            yes, no = showing.keys
+            response = None if yes == no else self._key[0] == yes
+            rt_ms = self._key[1] - self.onset.time_ms
         self.outcome = Outcome(
             time_ms=time_ms,
             trial=showing.trial,
@@ -63,6 +67,8 @@ class Trial:
             rt_ms=rt_ms,
             confidence=self.confidence,
             excluded=excluded or showing.excluded,
+            relevant=showing.relevant,
+            target=showing.target,
         )
         self._stack.publish(self.outcome)
         return self.outcome

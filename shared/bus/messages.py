@@ -201,11 +201,14 @@ class Onset(Message, kw_only=True):
     planned_ms: float | None
     """None for a replayed viewing whose length was not recorded."""
     keys: tuple[str, str] | None
-    """For seen and for unseen, or on a page for yes and for no, if an answer is wanted."""
+    """For seen and for unseen, or on a page for yes and for no, if an answer is wanted.
+
+    In a search both are the key that turns the page.
+    """
     ends_on_key: bool = False
     """A page: it stays until the answer, and `planned_ms` is the longest that it may."""
     pictures: tuple[str, ...] = ()
-    """In a search: the picture at each item of the image, as a path from the searched folder."""
+    """Of a page: the picture at each of its items, as `Start.image_files` names it."""
 
 
 class Offset(Message, kw_only=True):
@@ -308,6 +311,11 @@ class Models(Message, kw_only=True):
     notices: list[str]
     tasks: dict[str, Task] = {}
     """Of the models whose task is not `seen`."""
+
+    def answering(self, task: Task) -> str | None:
+        """The first model for the task. Failing an `item` model, a `page` model may name items."""
+        named = (name for name in self.scoring if self.tasks.get(name, "seen") == task)
+        return next(named, self.answering("page") if task == "item" else None)
 
 
 class Prediction(Message, kw_only=True):

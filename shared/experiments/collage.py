@@ -86,12 +86,11 @@ class CollagePlan:
             for number, image in enumerate(practice_first, 1)
         ]
 
-    def stimuli(self, grid: Stimulus, pictures: Mapping[str, Stimulus]) -> dict[str, Stimulus]:
+    def stimuli(self, grid: Stimulus, hashes: Mapping[str, str | None]) -> dict[str, Stimulus]:
         """A page's hash covers its pictures and their order, so that a change to either shows."""
 
         def sha256(page: Page) -> str:
-            hashes = [pictures[one].sha256 for one in page.pictures]
-            return hashlib.sha256(repr(hashes).encode()).hexdigest()
+            return hashlib.sha256(repr([hashes[one] for one in page.pictures]).encode()).hexdigest()
 
         return {
             image: Stimulus(grid.category, grid.box, grid.items, sha256(page))

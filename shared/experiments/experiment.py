@@ -1,7 +1,7 @@
 """An experiment, loaded and checked in full: its file, its images and its lists."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from dejagaze.shared.errors import InputError, suggest
@@ -36,6 +36,8 @@ class Experiment:
     """By image id: the path within the images folder, with forward slashes; or a page's id."""
     image_files: dict[str, Path]
     """A page has no file of its own: these are then the pictures on the pages."""
+    picture_hashes: dict[str, str | None] = field(default_factory=dict)
+    """Of the pictures on the pages."""
     demos: dict[str, tuple[Path, Stimulus]]
     """The pictures of the demo phases, which no trial shows."""
     plan: ListPlan | ScriptPlan | CollagePlan
@@ -76,10 +78,12 @@ def load_experiment(path: Path, *, needs_trials: bool = True) -> Experiment:
             stimulus = _demo_stimulus(picture, layout, stimuli, source.places[index])
             image = f"demo-{str(stimulus.sha256)[:8]}{picture.suffix.lower()}"
             demos[image], phases[index] = (picture, stimulus), DemoPhase(image)
+    hashes = {}
     if isinstance(plan, CollagePlan):
+        hashes = {picture: one.sha256 for picture, one in stimuli.items()}
         place = source.places[plan.phase_number - 1]
         grid = grid_page(layout, plan.phase.columns, plan.phase.rows, place)
-        stimuli = plan.stimuli(grid, stimuli)
+        stimuli = plan.stimuli(grid, hashes)
     return Experiment(
         name=setup.name or file.resolve().parent.name,
         file=file,
@@ -90,6 +94,7 @@ def load_experiment(path: Path, *, needs_trials: bool = True) -> Experiment:
         phases=tuple(phases),
         stimuli=stimuli,
         image_files=image_files,
+        picture_hashes=hashes,
         demos=demos,
         plan=plan,
     )

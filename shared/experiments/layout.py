@@ -34,7 +34,7 @@ class Layout:
         )
         if not (self.fit_width_px or self.fit_height_px):
             scale = min(scale, 1.0)
-        return _centred(width_px * scale, height_px * scale, self.screen)
+        return centred(width_px * scale, height_px * scale, self.screen)
 
 
 def read_layout(written: SetupFile, file: Path) -> Layout:
@@ -63,14 +63,14 @@ def read_layout(written: SetupFile, file: Path) -> Layout:
         file=file,
         screen=screen,
         distance_mm=written.screen.distance_mm,
-        area=_centred(width_px, height_px, screen),
+        area=centred(width_px, height_px, screen),
         background=_colour(window.background, f"{file}: window.background"),
         fit_width_px=images.fit_width_px,
         fit_height_px=images.fit_height_px,
     )
 
 
-def _centred(width_px: float, height_px: float, screen: Screen) -> Box:
+def centred(width_px: float, height_px: float, screen: Screen) -> Box:
     left, top = (screen.width_px - width_px) / 2, (screen.height_px - height_px) / 2
     return Box(left, top, width_px, height_px)
 

@@ -7,6 +7,7 @@ rises only when a meaning changes.
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
+import msgspec
 from msgspec import Meta, Struct, field
 
 from dejagaze.shared.errors import InputError, suggest
@@ -20,7 +21,7 @@ from dejagaze.shared.experiments.phases import (
     TrialPhase,
 )
 from dejagaze.shared.gaze.geometry import Pixels, ScreenTable
-from dejagaze.shared.storage.text import read_toml
+from dejagaze.shared.storage.text import plain_lines, read_toml
 
 FORMAT = 1
 
@@ -81,6 +82,12 @@ def read_experiment_file(file: Path) -> ExperimentFile:
     written = read_tables(file, ExperimentFile)
     _check_phases(written.phases, file)
     return written
+
+
+def sought_folder(text: str) -> str | None:
+    """The `relevant` of a collage, from the text of an experiment file that has been checked."""
+    phases = msgspec.toml.decode(plain_lines(text), type=ExperimentFile).phases
+    return next((one.relevant for one in phases if isinstance(one, CollagePhase)), None)
 
 
 def read_tables(file: Path, kind: type[File]) -> File:

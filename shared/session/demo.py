@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
@@ -33,35 +34,46 @@ def demo_experiment() -> Experiment:
 def demo_model(settings: Settings, say: Callable[[str], None]) -> Path:
     detector = settings.detector or "default"
     rate_hz = min(settings.simulated_rate_hz, MAX_COHORT_RATE_HZ)
-    path = _cache() / f"{detector}-{rate_hz:g}hz" / "demo.model"
+    name = f"demo-search-{settings.grid}" if settings.search else "demo"
+    path = _cache() / f"{detector}-{rate_hz:g}hz" / f"{name}.model"
     if not path.exists():
         say(f"First run: training the demo model on {COHORT_SIZE} simulated participants.")
-        _train(path, detector, rate_hz)
+        _train(path, settings, detector, rate_hz)
     say(f"The demo model is trained on simulated gaze, and is kept in {path}")
     return path
 
 
-def _train(path: Path, detector: str, rate_hz: float) -> None:
+def _train(path: Path, settings: Settings, detector: str, rate_hz: float) -> None:
     # Imported here: later runs and the other services need none of it.
     from dejagaze.shared.methods.dataset import Dataset
     from dejagaze.shared.methods.finishing import train_to_keep
     from dejagaze.shared.methods.rehearsal import rehearse
     from dejagaze.shared.methods.training import Recipe
+    from dejagaze.shared.session.demo_collage import demo_collage
     from dejagaze.shared.simulation.cohort import simulate_cohort
     from dejagaze.shared.storage.model_file import save_model
 
-    # The fixation service is compiling the detector now. Going second, this can load its result.
-    rehearse(Recipe().method)
+    if settings.search:
+        experiment, recipe = demo_collage(settings), Recipe(task="page")
+    else:
+        # The fixation service is compiling the detector. Going second, this can load its result.
+        rehearse(Recipe().method)
+        experiment, recipe = demo_experiment(), Recipe()
     cohort = simulate_cohort(
-        demo_experiment(), participants=COHORT_SIZE, rate_hz=rate_hz, effect=1.0, seed=0
+        experiment, participants=COHORT_SIZE, rate_hz=rate_hz, effect=1.0, seed=0
     )
-    save_model(train_to_keep(Dataset(cohort, detector=detector), Recipe()), path)
+    save_model(train_to_keep(Dataset(cohort, detector=detector), recipe), path)
 
 
-def _cache() -> Path:
-    """Named after the code that fills it, so that an upgrade never meets a stale demo."""
+@cache
+def _fingerprint() -> str:
     digest = hashlib.sha256()
     for file in sorted(Path(__file__).parents[1].rglob("*")):
         if file.suffix in (".py", ".toml"):
             digest.update(file.read_bytes())
-    return user_cache_path("dejagaze") / f"demo-{version('dejagaze')}-{digest.hexdigest()[:8]}"
+    return f"{version('dejagaze')}-{digest.hexdigest()[:8]}"
+
+
+def _cache() -> Path:
+    """Named after the code that fills it, so that an upgrade never meets a stale demo."""
+    return user_cache_path("dejagaze") / f"demo-{_fingerprint()}"

@@ -11,6 +11,7 @@ from dejagaze.shared.experiments.layout import Layout
 from dejagaze.shared.experiments.phases import Interlude, RecognitionPhase
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.setup import Setup
+from dejagaze.shared.retrieval.index import Index
 
 Kind = TypeVar("Kind", bound=Interlude)
 
@@ -27,12 +28,17 @@ class Showing:
     timed: bool = True
     """False where replayed data does not say how long the image was shown."""
     keys: tuple[str, str] | None = None
-    """For seen and for unseen, if an answer is wanted."""
+    """As in `Onset`."""
+    ends_on_key: bool = False
+    pictures: tuple[str, ...] = ()
+    relevant: bool | None = None
+    target: str | None = None
+    """These four are for a page, whose `length_ms` is the longest that it may stay."""
     stored_answer: tuple[bool | None, float | None] | None = None
     """A replayed person's response and reaction time, either of which may be unknown."""
     aborted: str | None = None
     excluded: str | None = None
-    """These two pass on what replayed data says of the viewing."""
+    """These two pass on what the plan, or replayed data, says of the viewing."""
     test: RecognitionPhase | None = None
     """How a person is asked for the answer."""
 
@@ -46,6 +52,8 @@ class Plan:
     setup: Setup
     stimuli: Mapping[str, Stimulus]
     image_files: Mapping[str, Path]
+    picture_hashes: Mapping[str, str | None] = field(default_factory=dict)
+    """Of the pictures on pages, which are no stimuli themselves."""
     showings: list[Showing]
     interludes: list[tuple[int, Interlude]] = field(default_factory=list)
     """The phases without trials, in order, each with the number of showings before it."""
@@ -56,6 +64,8 @@ class Plan:
     by_mouse: bool = False
     sets: Mapping[int, str] = field(default_factory=dict)
     """By trial, for those that count towards a verdict."""
+    index: Index | None = None
+    """In a search: what the pages are filled from."""
 
     def first(self, kind: type[Kind]) -> Kind | None:
         return next((phase for _, phase in self.interludes if isinstance(phase, kind)), None)

@@ -2,33 +2,40 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from dejagaze.shared.bus.messages import Onset, Start
+from dejagaze.shared.bus.messages import Start
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.experiment import Experiment, load_experiment
-from dejagaze.shared.experiments.phases import BreakPhase, ImagePhase, Interlude, RecognitionPhase
+from dejagaze.shared.experiments.phases import BreakPhase, Interlude, RecognitionPhase, TrialPhase
 from dejagaze.shared.experiments.trial import Trial
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.session.demo import demo_experiment
+from dejagaze.shared.session.earlier import earlier_sessions
 from dejagaze.shared.session.plan import Plan, Showing
 from dejagaze.shared.session.resuming import find_interrupted
+from dejagaze.shared.session.search_plan import plan_search
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.model_file import load_model
-from dejagaze.shared.storage.recording import find_recordings, open_recording
 
 
 def plan_session(settings: Settings) -> Plan:
     models = [load_model(Path(path)) for path in settings.model]
     detector = settings.detector or (models[0].description.setup.detector if models else None)
-    if settings.replay is None:
+    if settings.search is not None:
+        # A person may search as often as they like.
+        name = settings.participant or _participant(settings, _earlier_sessions(Path(settings.out)))
+        plan = plan_search(settings, models, name)
+    elif settings.replay is None:
         plan = _from_experiment(settings, detector or "default")
     else:
         from dejagaze.shared.session.replay import plan_replay  # only replays pay for polars
 
-        plan = plan_replay(Path(settings.replay), settings.participant, detector, settings.sets)
+        pages = any(model.description.task != "seen" for model in models)
+        plan = plan_replay(settings, detector, pages=pages)
         if not settings.resume:
             _refuse_to_double(plan.participant, Path(settings.out))
         # A session goes on without a model, to collect. A replay has nothing to collect.
@@ -45,7 +52,7 @@ def _from_experiment(settings: Settings, detector: str) -> Plan:
         experiment = demo_experiment()
     stimuli = experiment.stimuli | {image: one for image, (_, one) in experiment.demos.items()}
     files = experiment.image_files | {image: one for image, (one, _) in experiment.demos.items()}
-    simulated = settings.tracker in ("simulated", "mouse")
+    simulated = not settings.real_gaze
     if settings.resume:
         participant, list_number = _resumed(experiment, stimuli, settings)
     else:
@@ -54,10 +61,7 @@ def _from_experiment(settings: Settings, detector: str) -> Plan:
         alike = [start for start in earlier if start.setup.simulated == simulated]
         participant, list_number = _participant(settings, earlier), _next_list(experiment, alike)
     trials = experiment.trials(list_number)
-    exposures_ms = [trial.duration_ms for trial in trials]
-    keys = (experiment.keys.seen, experiment.keys.unseen)
-    numbered = enumerate(experiment.phases, 1)
-    tests = {number: one for number, one in numbered if isinstance(one, RecognitionPhase)}
+    exposures_ms = [trial.duration_ms for trial in trials if not trial.page]
     return Plan(
         participant=participant,
         experiment=experiment.name,
@@ -66,31 +70,46 @@ def _from_experiment(settings: Settings, detector: str) -> Plan:
         setup=Setup(
             screen=experiment.screen,
             simulated=simulated,
-            exposure_ms=(min(exposures_ms), max(exposures_ms)) if trials else None,
+            exposure_ms=(min(exposures_ms), max(exposures_ms)) if exposures_ms else None,
             has_onsets=True,
             detector=detector,
+            collage=any(trial.page for trial in trials),
         ),
         stimuli=stimuli,
         image_files=files,
+        picture_hashes=experiment.picture_hashes,
         exclusion=experiment.exclusion,
         keys=experiment.keys,
         layout=experiment.layout,
         by_mouse=settings.tracker == "mouse",
         sets=_sets(experiment, trials, settings.sets),
         interludes=list(_interludes(experiment, trials)),
-        showings=[
-            Showing(
-                trial=trial.number,
-                image=trial.image,
-                phase=trial.phase,
-                seen=trial.seen,
-                lead_ms=trial.cross_ms,
-                length_ms=trial.duration_ms,
-                keys=keys if trial.asks else None,
-                test=tests.get(trial.phase_number),
-            )
-            for trial in trials
-        ],
+        showings=[_showing(experiment, trial) for trial in trials],
+    )
+
+
+def _showing(experiment: Experiment, trial: Trial) -> Showing:
+    keys, phase = experiment.keys, experiment.phases[trial.phase_number - 1]
+    showing = Showing(
+        trial=trial.number,
+        image=trial.image,
+        phase=trial.phase,
+        seen=trial.seen,
+        lead_ms=trial.cross_ms,
+        length_ms=trial.duration_ms,
+        keys=(keys.seen, keys.unseen) if trial.asks else None,
+        test=phase if isinstance(phase, RecognitionPhase) else None,
+    )
+    if not (page := trial.page):
+        return showing
+    return replace(
+        showing,
+        keys=(keys.yes, keys.no),
+        ends_on_key=True,
+        pictures=page.pictures,
+        relevant=page.target is not None,
+        target=page.target_item(experiment.stimuli[trial.image]),
+        excluded=page.excluded,
     )
 
 
@@ -107,7 +126,7 @@ def _interludes(experiment: Experiment, trials: list[Trial]) -> Iterator[tuple[i
     rest = BreakPhase(worded.text, worded.ready_text)
     shown = 0
     for number, phase in enumerate(experiment.phases, 1):
-        if not isinstance(phase, ImagePhase):
+        if not isinstance(phase, TrialPhase):
             yield shown, phase
             continue
         length = sum(trial.phase_number == number for trial in trials)
@@ -127,13 +146,7 @@ def _resumed(
 
 
 def _earlier_sessions(folder: Path) -> list[Start]:
-    """Those that showed something: the others used up neither a person nor a list."""
-    starts = []
-    for path in find_recordings(folder):
-        with open_recording(path) as recording:
-            if next(recording.messages(Onset), None):
-                starts.append(recording.start())
-    return starts
+    return [one.start for one in earlier_sessions(folder) if one.shown]
 
 
 def _refuse_to_double(participant: str, folder: Path) -> None:

@@ -1,7 +1,8 @@
 """One person's data, cut into trials that the presenter announces and the tracker plays."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +23,14 @@ from dejagaze.shared.gaze.arrays import (
     blank_samples,
 )
 from dejagaze.shared.session.plan import Plan, Showing
+from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.data import load_participant
+from dejagaze.shared.storage.page_columns import pictures_in_cell
+from dejagaze.shared.storage.page_labels import relevant_pages, target_items
 from dejagaze.shared.storage.study import Study, viewing_sets
 from dejagaze.shared.storage.viewing_gaze import by_viewing, sampled_viewings, stored_fixations
 
-KEYS = ("seen", "unseen")
+KEYS, PAGE_KEYS = ("seen", "unseen"), ("yes", "no")
 # Paces fixations whose timing was not stored. It never reaches a prediction.
 NOMINAL_FIXATION_MS = 250.0
 
@@ -42,10 +46,11 @@ class StoredGaze:
     fixation_ends_ms: Floats | None = None
 
 
-def plan_replay(
-    data: Path, participant: str | None, detector: str | None, sets: str | None
-) -> Plan:
-    study = load_participant(data, participant)
+def plan_replay(settings: Settings, detector: str | None, *, pages: bool) -> Plan:
+    """With `pages`, the viewings count as pages even where the data does not show it."""
+    data, sets = Path(str(settings.replay)), settings.sets
+    study = load_participant(data, settings.participant)
+    setup = study.setup(detector)
     set_names = viewing_sets(study.viewings, sets, study.name).to_list() if sets else []
     showings = [
         Showing(
@@ -63,16 +68,32 @@ def plan_replay(
         )
         for row, gaze in zip(study.viewings.iter_rows(named=True), stored_gaze(study), strict=True)
     ]
-    shown = {showing.image for showing in showings}
+    if pages or setup.collage:
+        showings = list(_as_pages(showings, study))
+    shown = {image for showing in showings for image in (showing.image, *showing.pictures)}
     return Plan(
         participant=study.participants[0],
         experiment=f"replay-{data.resolve().stem}",
-        setup=study.setup(detector),
+        setup=setup,
         stimuli={image: one for image, one in study.stimuli.items() if image in shown},
         image_files={image: one for image, one in study.image_files.items() if image in shown},
         showings=showings,
         sets={one.trial: name for one, name in zip(showings, set_names, strict=False) if name},
     )
+
+
+def _as_pages(showings: list[Showing], study: Study) -> Iterator[Showing]:
+    viewings = study.viewings
+    labels = relevant_pages(viewings, study.name), target_items(viewings, study.stimuli, study.name)
+    rows = viewings.iter_rows(named=True)
+    for showing, row, relevant, target in zip(showings, rows, *labels, strict=True):
+        yield replace(
+            showing,
+            keys=showing.keys and PAGE_KEYS,
+            pictures=pictures_in_cell(row.get("pictures")),
+            relevant=_known(relevant),
+            target=target,
+        )
 
 
 def stored_gaze(study: Study) -> list[StoredGaze]:

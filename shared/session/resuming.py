@@ -4,28 +4,27 @@ from pathlib import Path
 
 import msgspec
 
-from dejagaze.shared.bus.messages import End, Onset, Start
+from dejagaze.shared.bus.messages import Start
 from dejagaze.shared.errors import InputError
+from dejagaze.shared.session.earlier import earlier_sessions
 from dejagaze.shared.session.settings import Settings
-from dejagaze.shared.storage.recording import find_recordings, open_recording
 
 # All other settings decide what is shown and scored, and so stay as the session had them.
 FREE_TO_CHANGE = ("out", "speed", "port", "resume", "address", "display")
 
 
 def find_interrupted(settings: Settings) -> tuple[Path, Start]:
-    found, latest = [], ""
-    for path in find_recordings(Path(settings.out)):
-        with open_recording(path) as recording:
-            start = recording.start()
-            finished = any(end.complete for end in recording.messages(End))
-            shown = next(recording.messages(Onset), None) is not None
-        latest = max(latest, start.started)
-        if not finished and settings.participant in (None, start.participant):
-            found.append((path, start, shown))
-    # A false start frees its id and its list, so a later session may have taken them.
-    found = [one for one in found if one[2] or one[1].started == latest]
-    participants = sorted({start.participant for _, start, _ in found})
+    sessions = list(earlier_sessions(Path(settings.out)))
+    latest = max((one.start.started for one in sessions), default="")
+    found = [
+        (path, start)
+        for path, start, shown, finished in sessions
+        if not (finished or start.settings.get("search"))
+        and settings.participant in (None, start.participant)
+        # A false start frees its id and its list, so a later session may have taken them.
+        and (shown or start.started == latest)
+    ]
+    participants = sorted({start.participant for _, start in found})
     if len(participants) > 1:
         raise InputError(
             f"{settings.out}: {', '.join(participants)} can be resumed; name one with --participant"
@@ -33,7 +32,7 @@ def find_interrupted(settings: Settings) -> tuple[Path, Start]:
     if not found:
         whose = f" of {settings.participant!r}" if settings.participant else ""
         raise InputError(f"{settings.out}: no interrupted session{whose} to resume; check --out")
-    return max(found, key=lambda one: one[1].started)[:2]
+    return max(found, key=lambda one: one[1].started)
 
 
 def with_resumed(settings: Settings) -> Settings:

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -18,6 +19,7 @@ FILE = Path("dejagaze.toml")
 PREFIX = "DEJAGAZE_"
 RESOLVED = "_DEJAGAZE_SETTINGS"
 SIMULATED_RATE_HZ = 300.0
+GRID = "(?!1x1$)([1-9]|10)x([1-9]|10)"
 
 CHOICES = {
     "detector": tuple(PRESETS),
@@ -44,6 +46,12 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Which screen the participant looks at."""
     replay: Text | None = None
     """Data to play in place of an experiment and a tracker."""
+    search: Text | None = None
+    """A folder of pictures to search in place of an experiment. The next three go with it."""
+    pages: Annotated[int, Meta(ge=1, le=10_000)] = 25
+    grid: str = "2x2"
+    relevant: Text | None = None
+    """The sub-folder that the simulated searcher looks for."""
     model: tuple[Text, ...] = ()
     """The first is the main one."""
     out: Text = "recordings"
@@ -66,6 +74,15 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
         return self.replay is not None or self.tracker == "simulated"
 
     @property
+    def real_gaze(self) -> bool:
+        return self.tracker not in ("simulated", "mouse")
+
+    @property
+    def columns_and_rows(self) -> tuple[int, int]:
+        columns, rows = map(int, self.grid.split("x"))
+        return columns, rows
+
+    @property
     def simulated_rate_hz(self) -> float:
         return self.rate_hz or SIMULATED_RATE_HZ
 
@@ -78,6 +95,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
             self,
             experiment=self.experiment and _absolute(self.experiment),
             replay=self.replay and _absolute(self.replay),
+            search=self.search and _absolute(self.search),
             model=tuple(map(_absolute, self.model)),
             out=_absolute(self.out),
         )
@@ -123,6 +141,8 @@ def checked(name: str, value: object, place: str) -> Any:
         raise InputError(f"{place} is {value!r}: {explain(error).partition(': ')[2]}") from error
     if name in CHOICES and typed not in CHOICES[name]:
         raise InputError(f"{place} is {value!r}: {suggest(typed, CHOICES[name])}")
+    if name == "grid" and not re.fullmatch(GRID, typed):
+        raise InputError(f"{place} is {value!r}: give columns and rows of 1 to 10, such as 3x2")
     return typed
 
 

@@ -87,7 +87,7 @@ class SimulatedParticipant:
         luck = [mind.gauss(0, 1) for _ in relevant]
         signal = [self._habits.d_prime * one for one in relevant]
         interest = [a + self._search_effect * b for a, b in zip(luck, signal, strict=True)]
-        boxes = [item.box for item in stimulus.items][: len(relevant)]
+        boxes = [item.box for item in stimulus.items]
         rt_ms = math.ceil(PageSearch(path, self._habits, boxes, interest).run() - onset_ms)
         end_ms = onset_ms + min(rt_ms, max_ms)
         samples = self._record(path, onset_ms, end_ms)

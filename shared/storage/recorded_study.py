@@ -13,7 +13,14 @@ from dejagaze.shared.bus.messages import (
     Start,
     Stored,
 )
-from dejagaze.shared.gaze.arrays import FIXATION_COLUMNS, POINT_COLUMNS, SAMPLE_COLUMNS, TIME
+from dejagaze.shared.gaze.arrays import (
+    FIXATION_COLUMNS,
+    POINT_COLUMNS,
+    SAMPLE_COLUMNS,
+    TIME,
+    Points,
+    Samples,
+)
 from dejagaze.shared.gaze.eyes import merge_eyes
 from dejagaze.shared.storage.recorded_viewings import viewings_table
 from dejagaze.shared.storage.recording import Recording, open_recording
@@ -29,13 +36,17 @@ def read_recorded_study(path: Path, *, each_eye: bool = False) -> Study | None:
         offsets = {offset.trial: offset for offset in recording.messages(Offset)}
         gaze = list(recording.messages(Gaze))
         sampled = start.setup.detector is not None
-        files = {image: Path(file) for image, file in start.image_files.items()}
+        parts = _by_trial(onsets, offsets, gaze)
+        points = [merge_eyes(part, one.time_ms) for part, one in zip(parts, onsets, strict=True)]
+        # A search lists its whole folder, and an export must not copy that.
+        used = {*start.stimuli, *(picture for onset in onsets for picture in onset.pictures)}
+        files = {image: Path(file) for image, file in start.image_files.items() if image in used}
         return Study(
             name=path.name,
             screen=start.setup.screen,
-            viewings=viewings_table(recording, start, onsets, offsets, gaze),
+            viewings=viewings_table(recording, start, onsets, offsets, gaze, points),
             fixations=None if sampled else _stored_fixations(recording, start),
-            samples=_samples(start, onsets, offsets, gaze, each_eye) if sampled else None,
+            samples=_samples(start, onsets, parts, points, each_eye) if sampled else None,
             stimuli=start.stimuli,
             image_files={image: file for image, file in files.items() if file.is_file()},
             simulated=start.setup.simulated,
@@ -49,17 +60,20 @@ def _stored_fixations(recording: Recording, start: Start) -> pl.DataFrame:
     return table.with_columns(pl.col(FIXATION_COLUMNS).fill_nan(None))
 
 
-def _samples(
-    start: Start, onsets: list[Onset], offsets: dict[int, Offset], gaze: list[Gaze], each_eye: bool
-) -> pl.DataFrame:
+def _by_trial(onsets: list[Onset], offsets: dict[int, Offset], gaze: list[Gaze]) -> list[Samples]:
     """Each trial gets the samples from the offset before it to its own; the last gets the rest."""
     samples = join_samples(gaze)
     ends_ms = [offsets[onset.trial].time_ms for onset in onsets[:-1]]
-    parts = np.split(samples, np.searchsorted(samples[:, TIME], ends_ms))
-    points = [merge_eyes(part, onset.time_ms) for part, onset in zip(parts, onsets, strict=True)]
+    return np.split(samples, np.searchsorted(samples[:, TIME], ends_ms))
+
+
+def _samples(
+    start: Start, onsets: list[Onset], parts: list[Samples], points: list[Points], each_eye: bool
+) -> pl.DataFrame:
     table = pl.DataFrame(np.concatenate(points), list(POINT_COLUMNS), orient="row")
     if each_eye:
-        table = table.hstack(pl.DataFrame(samples[:, 1:], list(SAMPLE_COLUMNS[1:]), orient="row"))
+        raw = np.concatenate(parts)[:, 1:]
+        table = table.hstack(pl.DataFrame(raw, list(SAMPLE_COLUMNS[1:]), orient="row"))
     trials = np.repeat([onset.trial for onset in onsets], [len(part) for part in parts])
     return (
         table.fill_nan(None)

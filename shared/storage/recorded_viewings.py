@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dejagaze.shared.bus.gaze_payload import join_samples
 from dejagaze.shared.bus.messages import (
     INTERRUPTED,
     Accuracy,
@@ -21,8 +20,10 @@ from dejagaze.shared.bus.messages import (
     Prediction,
     Start,
 )
-from dejagaze.shared.gaze.eyes import merge_eyes
+from dejagaze.shared.gaze.arrays import Points
 from dejagaze.shared.gaze.quality import lost_share
+from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.storage.page_columns import LIVE_TYPES, PAGE_TYPES, pictures_cell
 from dejagaze.shared.storage.recording import Recording
 from dejagaze.shared.storage.study import VIEWING_TYPES
 
@@ -30,7 +31,17 @@ CUT_SHORT = "the recording ends during this viewing"
 HOLE = "a hole in its gaze"
 # A tracker sends lost samples too, so this long with none at all means that it was away.
 MAX_SILENCE_MS = 200.0
-OUTCOME_COLUMNS = ("seen", "response", "rt_ms", "phase", "confidence", "excluded")
+OUTCOME_COLUMNS = (
+    "seen",
+    "response",
+    "rt_ms",
+    "phase",
+    "confidence",
+    "excluded",
+    "relevant",
+    "target",
+)
+LIVE_COLUMNS: dict[str, Task] = {"p_seen": "seen", "p_relevant": "page", "item": "item"}
 _time = attrgetter("time_ms")
 
 
@@ -40,19 +51,18 @@ def viewings_table(
     onsets: list[Onset],
     offsets: dict[int, Offset],
     gaze: list[Gaze],
+    points: list[Points],
 ) -> pl.DataFrame:
+    """`points` holds the merged eyes of each onset's viewing."""
     outcomes = {outcome.trial: outcome for outcome in recording.messages(Outcome)}
-    main = next((models.scoring[:1] for models in recording.messages(Models)), [])
-    live = {
-        prediction.trial: prediction.p_seen
-        for prediction in recording.messages(Prediction)
-        if prediction.index is None and prediction.model in main
-    }
+    roster = next(recording.messages(Models), Models(time_ms=0, scoring=[], sha256={}, notices=[]))
+    finals = {(m.trial, m.model): m for m in recording.messages(Prediction) if m.index is None}
+    models = {column: roster.answering(task) for column, task in LIVE_COLUMNS.items()}
     accuracies = list(recording.messages(Accuracy))
     crosses = {one.trial: one.error_deg for one in accuracies}
     dots = [one for one in accuracies if one.check is not None]
     rows = []
-    for onset in onsets:
+    for onset, own_points in zip(onsets, points, strict=True):
         offset, outcome = offsets.get(onset.trial), outcomes.get(onset.trial)
         stimulus = start.stimuli.get(onset.image)
         row: dict[str, Any] = {
@@ -60,13 +70,19 @@ def viewings_table(
             "trial": onset.trial,
             "image": onset.image,
             "category": stimulus and stimulus.category,
-            "p_seen": live.get(onset.trial),
+            "pictures": pictures_cell(onset.pictures),
             "duration_ms": offset and offset.shown_ms(onset),
             "cross_offset_deg": crosses.get(onset.trial),
             "aborted": offset.aborted if offset else CUT_SHORT,
             **{name: outcome and getattr(outcome, name) for name in OUTCOME_COLUMNS},
         }
-        row["rate_hz"], row["lost_share"], hole = _gaze_quality(start, onset, offset, gaze)
+        for column, model in models.items():
+            row[column] = getattr(finals.get((onset.trial, model)), column, None)
+        if row["phase"] not in ("study", "test"):
+            row["phase"] = None
+        row["rate_hz"], row["lost_share"], hole = _gaze_quality(
+            start, onset, offset, gaze, own_points
+        )
         broken_rule = start.exclusion.reason(
             lost_share=row["lost_share"],
             calibration_error_deg=_calibration_error_deg(dots, onset),
@@ -75,11 +91,12 @@ def viewings_table(
         )
         flaws = (row["excluded"], row["aborted"], not outcome and INTERRUPTED, hole and HOLE)
         rows.append(row | {"excluded": next(filter(None, flaws), broken_rule)})
-    return pl.DataFrame(rows, VIEWING_TYPES)
+    pages = start.setup.collage or roster.tasks
+    return pl.DataFrame(rows, VIEWING_TYPES | (PAGE_TYPES | LIVE_TYPES if pages else {}))
 
 
 def _gaze_quality(
-    start: Start, onset: Onset, offset: Offset | None, gaze: list[Gaze]
+    start: Start, onset: Onset, offset: Offset | None, gaze: list[Gaze], points: Points
 ) -> tuple[float | None, float | None, bool]:
     """The viewing's nominal rate, its share of lost samples, and whether it has a hole."""
     first = bisect_right(gaze, onset.time_ms, key=_time)
@@ -89,7 +106,6 @@ def _gaze_quality(
     if offset is None:
         return rate_hz, None, False
     last = bisect_left(gaze, offset.time_ms, key=_time)
-    points = merge_eyes(join_samples(gaze[first : last + 1]), onset.time_ms)
     end_ms = round(offset.time_ms - onset.time_ms, 3)
     around = gaze[max(first - 1, 0) : last + 1]
     hole = last == len(gaze) or any(b.seq != a.seq + 1 for a, b in pairwise(around))

@@ -7,7 +7,7 @@ from dejagaze.services.presenter.stack import Stack
 from dejagaze.services.presenter.stage import Orders
 from dejagaze.services.presenter.window.canvas import Canvas
 from dejagaze.services.presenter.window.look import Look
-from dejagaze.services.presenter.window.shapes import Point, Scene, Shape
+from dejagaze.services.presenter.window.shapes import Picture, Point, Scene, Shape
 from dejagaze.shared.bus.messages import (
     Accuracy,
     AnyMessage,
@@ -142,8 +142,8 @@ class Booth:
         until_ms = self.now_ms() + span_ms
         return lambda: condition() or self.now_ms() >= until_ms
 
-    def await_picture(self, image: str) -> Waits:
-        while not self.canvas.has_loaded(image):
+    def await_picture(self, picture: Picture) -> Waits:
+        while not self.canvas.has_loaded(picture):
             yield self.next_turn()
 
     def sit_out_hold(self) -> Waits:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dejagaze.services.presenter.window.shapes import Point, Scene
+from dejagaze.services.presenter.window.shapes import Picture, Point, Scene
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Canvas(ABC):
         """Give up the processor for a moment."""
 
     @abstractmethod
-    def load(self, images: Sequence[str]) -> None:
+    def load(self, pictures: Sequence[Picture]) -> None:
         """Begin to load these pictures, and let go of any others."""
 
     @abstractmethod
-    def has_loaded(self, image: str) -> bool:
+    def has_loaded(self, picture: Picture) -> bool:
         """Raises `InputError` if its file is no longer what was checked."""
 
     @abstractmethod

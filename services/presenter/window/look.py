@@ -19,6 +19,7 @@ class Look:
         red, green, blue = layout.background
         self.ink = BLACK if 0.3 * red + 0.59 * green + 0.11 * blue > 140 else WHITE
         names = {"seen": keys.seen, "unseen": keys.unseen, "continue": keys.go_on}
+        names |= {"yes": keys.yes, "no": keys.no}
         self._key_names = {name: key.upper() for name, key in names.items()}
 
     def at(self, right: float, down: float) -> Point:

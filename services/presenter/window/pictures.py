@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
@@ -11,10 +11,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from dejagaze.services.presenter.window.shapes import Picture
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.images import FORMATS
 from dejagaze.shared.experiments.layout import Colour
 from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.session.plan import Plan
 
 
 @dataclass(frozen=True)
@@ -26,23 +28,49 @@ class Pixels:
 
 def render(path: Path, stimulus: Stimulus, background: Colour) -> Pixels:
     """Upright, laid over the background, and scaled to the whole pixels nearest to its box."""
+    picture, page = _read(path, stimulus.sha256), _blank(stimulus, background)
+    picture = picture.resize(page.picture.size, Image.Resampling.LANCZOS)
+    page.picture.paste(picture, mask=picture)
+    return page
+
+
+def render_page(
+    files: Sequence[tuple[Path, str | None]], stimulus: Stimulus, background: Colour
+) -> Pixels:
+    """Each file, given with its hash, is scaled to fit its item, and centred there."""
+    page = _blank(stimulus, background)
+    for (path, sha256), item in zip(files, stimulus.items, strict=True):
+        box = item.box
+        picture = _read(path, sha256, int(max(box.width, box.height)))
+        scale = min(box.width / picture.width, box.height / picture.height)
+        width, height = (max(round(side * scale), 1) for side in picture.size)
+        picture = picture.resize((width, height), Image.Resampling.LANCZOS)
+        left = _nearest(box.left + (box.width - width) / 2) - page.left
+        top = _nearest(box.top + (box.height - height) / 2) - page.top
+        page.picture.paste(picture, (left, top), picture)
+    return page
+
+
+def _read(path: Path, sha256: str | None, needed_px: int | None = None) -> Image.Image:
     try:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}; restore it") from error
-    if hashlib.sha256(content).hexdigest() != stimulus.sha256:
+    if hashlib.sha256(content).hexdigest() != sha256:
         raise InputError(f"{path}: changed since the session began; restore it")
     with Image.open(BytesIO(content), formats=FORMATS) as stored:
-        picture = _eight_bit(ImageOps.exif_transpose(stored)).convert("RGBA")
+        if needed_px:  # a searcher waits for this, and a camera's JPEG is far larger
+            stored.draft(None, (needed_px, needed_px))
+        return _eight_bit(ImageOps.exif_transpose(stored)).convert("RGBA")
+
+
+def _blank(stimulus: Stimulus, background: Colour) -> Pixels:
     box = stimulus.box
     assert box, "an experiment places every picture"
     left, top = _nearest(box.left), _nearest(box.top)
     right, bottom = _nearest(box.left + box.width), _nearest(box.top + box.height)
     size = max(right - left, 1), max(bottom - top, 1)
-    picture = picture.resize(size, Image.Resampling.LANCZOS)
-    opaque = Image.new("RGB", size, background)
-    opaque.paste(picture, mask=picture)
-    return Pixels(left, top, opaque)
+    return Pixels(left, top, Image.new("RGB", size, background))
 
 
 def _nearest(position: float) -> int:
@@ -63,27 +91,29 @@ def _usual_white(brightest: float) -> float:
 
 
 class Pictures:
-    def __init__(
-        self, files: Mapping[str, Path], stimuli: Mapping[str, Stimulus], background: Colour
-    ) -> None:
-        self._files, self._stimuli, self._background = files, stimuli, background
+    def __init__(self, plan: Plan, background: Colour) -> None:
+        self._plan, self._background = plan, background
         self._thread = ThreadPoolExecutor(max_workers=1)
-        self._loading: dict[str, Future[Pixels]] = {}
+        self._loading: dict[Picture, Future[Pixels]] = {}
         warnings.filterwarnings("ignore", module="PIL")  # odd metadata harms nothing
 
-    def load(self, images: Sequence[str]) -> None:
+    def load(self, pictures: Sequence[Picture]) -> None:
         self._loading = {
-            image: self._loading.get(image)
-            or self._thread.submit(
-                render, self._files[image], self._stimuli[image], self._background
-            )
-            for image in dict.fromkeys(images)
+            picture: self._loading.get(picture) or self._thread.submit(self._render, picture)
+            for picture in dict.fromkeys(pictures)
         }
 
-    def get(self, image: str) -> Pixels | None:
+    def get(self, picture: Picture) -> Pixels | None:
         """None while it is still loading."""
-        loading = self._loading[image]
+        loading = self._loading[picture]
         return loading.result() if loading.done() else None
 
     def close(self) -> None:
         self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _render(self, picture: Picture) -> Pixels:
+        plan, stimulus = self._plan, self._plan.stimuli[picture.image]
+        if not picture.pictures:
+            return render(plan.image_files[picture.image], stimulus, self._background)
+        files = [(plan.image_files[one], plan.picture_hashes[one]) for one in picture.pictures]
+        return render_page(files, stimulus, self._background)

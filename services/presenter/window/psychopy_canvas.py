@@ -31,7 +31,7 @@ class PsychoPyCanvas(Canvas):
 
         self._event, self._visual, self._gl = event, visual, gl
         self._screen = layout.screen
-        self._pictures = Pictures(plan.image_files, plan.stimuli, layout.background)
+        self._pictures = Pictures(plan, layout.background)
         self._kept: dict[Text | Picture, Any] = {}
         common = {"units": "pix", "colorSpace": "rgb255", "autoLog": False}
         self._disc = visual.Circle(self._window, edges=48, lineColor=None, **common)
@@ -57,11 +57,11 @@ class PsychoPyCanvas(Canvas):
     def nap(self) -> None:
         time.sleep(NAP_S)
 
-    def load(self, images: Sequence[str]) -> None:
-        self._pictures.load(images)
+    def load(self, pictures: Sequence[Picture]) -> None:
+        self._pictures.load(pictures)
 
-    def has_loaded(self, image: str) -> bool:
-        return self._pictures.get(image) is not None
+    def has_loaded(self, picture: Picture) -> bool:
+        return self._pictures.get(picture) is not None
 
     def draw(self, scene: Scene) -> None:
         self._window.clearBuffer()
@@ -134,7 +134,7 @@ class PsychoPyCanvas(Canvas):
             height_px /= max(excess**0.5, 1.1)
 
     def _picture(self, picture: Picture) -> Any:
-        pixels = self._pictures.get(picture.image)
+        pixels = self._pictures.get(picture)
         assert pixels, "a picture is drawn only once it has loaded"
         width, height = pixels.picture.size
         return self._visual.ImageStim(

@@ -24,6 +24,8 @@ class Text:
 @dataclass(frozen=True)
 class Picture:
     image: str
+    pictures: tuple[str, ...] = ()
+    """Of a page: what lies at each of its items."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dejagaze.services.presenter.trial import Trial
 from dejagaze.services.presenter.window.booth import Booth
 from dejagaze.services.presenter.window.canvas import Canvas
 from dejagaze.services.presenter.window.phases.table import PHASES
-from dejagaze.services.presenter.window.shapes import Point
+from dejagaze.services.presenter.window.shapes import Picture, Point
 from dejagaze.services.presenter.window.viewing import view
 from dejagaze.shared.bus.messages import AnyMessage, End, Outcome, Pointer, Resume, Start, Target
 from dejagaze.shared.errors import InputError
@@ -71,9 +71,11 @@ class WindowStage(Stage):
         return True
 
     def show(self, trial: Trial) -> Steps:
-        showings = self._plan.showings
-        coming = showings[showings.index(trial.showing) :][:LOADED_AHEAD]
-        self._canvas.load([showing.image for showing in coming])
+        # In a search, no later page is known yet.
+        planned = [] if self._plan.index else self._plan.showings
+        later = [one for one in planned if one.trial > trial.showing.trial]
+        coming = [trial.showing, *later][:LOADED_AHEAD]
+        self._canvas.load([Picture(one.image, one.pictures) for one in coming])
         return self._run(view(self._booth, trial))
 
     def perform(self, phase: Interlude) -> Steps | None:

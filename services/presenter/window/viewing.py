@@ -1,4 +1,7 @@
-"""One trial: the cross, the picture, the blank wait for a key, and the confidence rating."""
+"""One trial: the cross, the picture, the blank wait for a key, and the confidence rating.
+
+A page ends at the key, and if none comes in time, it is not waited for.
+"""
 
 from typing import Literal
 
@@ -14,9 +17,10 @@ LATE_FRAMES = 0.75
 def view(booth: Booth, trial: Trial) -> Waits:
     """Returns with the trial not begun if the operator or a hold got in before the picture."""
     showing, orders = trial.showing, booth.orders
-    yield from booth.await_picture(showing.image)
+    picture = Picture(showing.image, showing.pictures)
+    yield from booth.await_picture(picture)
     due_ms = booth.show(*booth.look.cross()) + showing.lead_ms if showing.lead_ms else 0.0
-    booth.prepare(Picture(showing.image), due_ms=due_ms)
+    booth.prepare(picture, due_ms=due_ms)
     yield booth.next_turn()  # drawing takes time, in which a hold may have begun
     yield lambda: booth.is_due() or orders.held or orders.recalibrate
     if orders.held or orders.recalibrate:
@@ -28,13 +32,13 @@ def view(booth: Booth, trial: Trial) -> Waits:
         _note_if_late(booth, trial, "onset", onset_ms, due_ms)
     booth.prepare(due_ms=onset_ms + showing.length_ms)
     answered = False
-    while not booth.is_due():
+    while not (booth.is_due() or (answered and showing.ends_on_key)):
         yield booth.next_turn()
         answered |= _take_answer(booth, trial)
     offset_ms = booth.flip()
     trial.end(offset_ms)
     _note_if_late(booth, trial, "offset", offset_ms, onset_ms + showing.length_ms)
-    while showing.keys and not answered:
+    while showing.keys and not (answered or showing.ends_on_key):
         yield booth.next_turn()
         answered = _take_answer(booth, trial)
     yield from _rate(booth, trial)

@@ -37,7 +37,7 @@ def test_onsets_and_offsets_are_the_times_of_their_flips(lab):
 def test_the_next_pictures_load_while_this_one_is_shown(lab):
     lab = lab("STUDY", "TEST")
     lab.until_picture()
-    assert lab.canvas.loading == [showing.image for showing in lab.plan.showings[:3]]
+    assert lab.canvas.loading == [Picture(showing.image) for showing in lab.plan.showings[:3]]
 
 
 def test_a_key_sounds_once_and_does_not_cut_the_picture_short(lab):

@@ -20,14 +20,15 @@ MIN_STEP_DEG = 0.3  # smaller ones are noise, and would only make the path slow 
 
 
 def demonstrate(booth: Booth, phase: DemoPhase) -> Waits:
-    booth.canvas.load([phase.image])
-    yield from booth.await_picture(phase.image)
+    picture = Picture(phase.image)
+    booth.canvas.load([picture])
+    yield from booth.await_picture(picture)
     px_per_degree = booth.look.px_per_degree
     history_key = SPARE_HISTORY_KEY if booth.plan.keys.go_on == HISTORY_KEY else HISTORY_KEY
     path: list[Point] = []
     with_history = False
     while True:
-        scene: Scene = (Picture(phase.image),)
+        scene: Scene = (picture,)
         if with_history and len(path) > 1:
             scene += (Line(tuple(path), 5, BLACK), Line(tuple(path), 2, ORANGE))
         if point := booth.glance and booth.glance.point:

@@ -2,12 +2,11 @@
 
 from dejagaze.services.presenter.window.booth import Booth, Waits
 from dejagaze.shared.experiments.phases import ScorePhase
+from dejagaze.shared.session.tally import key_is_right
 
 
 def show_score(booth: Booth, phase: ScorePhase) -> Waits:
-    marks = [
-        one.response == one.seen for one in booth.outcomes.values() if one.response is not None
-    ]
+    marks = [mark for mark in map(key_is_right, booth.outcomes.values()) if mark is not None]
     right, wrong = marks.count(True), marks.count(False)
     text = booth.look.text(phase.text, points=right - wrong, right=right, answered=len(marks))
     yield from booth.keep_until_key(text)

@@ -1,0 +1,55 @@
+"""The options of a live session, which several commands take. Each is a setting of that name."""
+
+from collections.abc import Callable
+from inspect import Parameter, signature
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from dejagaze.cli.options import Detector
+
+Command = Callable[..., None]
+
+EFFECT_HELP = "The simulated effect on gaze: 1 as published, 0 none."
+
+
+def _option(kind: Any, metavar: str, text: str) -> object:
+    return Annotated[kind | None, Option(metavar=metavar, help=text)]
+
+
+OPTIONS = {
+    "participant": _option(str, "ID", "Default: the next free id."),
+    "tracker": _option(str, "NAME", "simulated (the default), tobii, lsl or mouse."),
+    "address": _option(
+        str, "TEXT", "A Tobii's address or an LSL stream's name, if there are several."
+    ),
+    "lsl_channels": _option(str, "MAP", "Such as x=0,y=1. Default: as the stream says."),
+    "lsl_units": _option(str, "NAME", "pixels or normalised. Default: as the stream says."),
+    "display": _option(int, "N", "The participant's screen. Default: 0."),
+    "model": _option(list[Path], "FILE", "May be repeated; the first is the main one."),
+    "out": _option(Path, "DIR", "For the recording. Default: recordings."),
+    "speed": _option(str, "N|max", "Times real speed. Default: 1."),
+    "rate_hz": _option(float, "HZ", "30 to 2,000. Default: the tracker's own rate."),
+    "effect": _option(float, "E", EFFECT_HELP),
+    "detector": Detector,
+    "seed": _option(int, "N", "For the simulated person, and the pages of a search."),
+    "sets": _option(str, "COLUMN", "Verdicts on sets of pictures, such as category."),
+    "port": _option(int, "N", "The first loopback port. Default: 24600."),
+    "resume": Annotated[bool | None, Option("--resume", help="Go on with an interrupted session.")],
+}
+
+
+def takes_settings(*names: str) -> Callable[[Command], Command]:
+    """Show these options in place of a command's `**settings`. One that is not given is None."""
+
+    def decorate(command: Command) -> Command:
+        *own, _ = signature(command).parameters.values()
+        shared = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=OPTIONS[name])
+            for name in names
+        ]
+        command.__signature__ = signature(command).replace(parameters=[*own, *shared])  # type: ignore[attr-defined]
+        return command
+
+    return decorate

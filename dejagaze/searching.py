@@ -1,0 +1,116 @@
+"""Search a folder of pictures by gaze, on the same stack as any session."""
+
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from msgspec.structs import replace
+
+from dejagaze.feedback import working
+from dejagaze.reports.ranking import Gaze, write_gallery
+from dejagaze.sessions import Location, run_stack
+from dejagaze.shared.errors import InputError
+from dejagaze.shared.experiments.collage import lies_in, pictures_in
+from dejagaze.shared.methods.scoring import Scorer
+from dejagaze.shared.retrieval.index import Index, index_folder
+from dejagaze.shared.session.demo import demo_model
+from dejagaze.shared.session.search import Search, recorded_pages
+from dejagaze.shared.session.search_plan import (
+    HOW_TO_TRAIN,
+    search_layout,
+    search_page,
+    search_setup,
+)
+from dejagaze.shared.session.settings import Settings, load_settings
+from dejagaze.shared.storage.model_file import load_model
+from dejagaze.shared.storage.recording import open_recording
+from dejagaze.shared.terminal import caution, say
+
+# Apart from the recordings of experiments, which `train` takes as a whole folder.
+OUT = "searches"
+NOT_GAZE: dict[str, Gaze] = {"simulated": "simulated", "mouse": "mouse"}
+
+
+def search(
+    folder: Location,
+    *,
+    model: Location | None = None,
+    out: Location | None = None,
+    **settings: object,
+) -> Path:
+    """Run one search and return its ranked gallery, which lies beside its recording.
+
+    Any other setting may be given by name, such as `tracker`, `pages`, `grid` or `relevant`.
+    """
+    chosen = _with_model(_settings({"search": folder, "model": model, "out": out} | settings))
+    index = index_folder(Path(str(chosen.search)), progress=working)
+    for name, reason in index.skipped.items():
+        caution(f"Skipped {name}: {reason}.")
+    if chosen.tracker == "simulated":
+        chosen = replace(chosen, relevant=_sought(index, chosen.relevant))
+    recording = run_stack(chosen, lambda recording: _conclude(recording, index, chosen))
+    return recording.with_suffix(".html")
+
+
+def _settings(options: dict[str, object]) -> Settings:
+    settings = replace(load_settings(options), experiment=None, replay=None, sets=None)
+    if settings.resume:
+        raise InputError("a search is never resumed; unset resume, and start a new one")
+    if settings.relevant and settings.tracker != "simulated":
+        raise InputError("--relevant is only for the simulated searcher; leave it out")
+    if options["out"] is None and settings.out == Settings().with_absolute_paths().out:
+        return replace(settings, out=OUT).with_absolute_paths()
+    return settings
+
+
+def _with_model(settings: Settings) -> Settings:
+    """Checked before the folder is indexed: a search cannot go on without predictions."""
+    if not settings.model:
+        if settings.real_gaze:
+            raise InputError(f"a search by real gaze needs a model; {HOW_TO_TRAIN}")
+        settings = replace(settings, model=(str(demo_model(settings, say)),))
+    path = Path(settings.model[0])
+    model = load_model(path)
+    setup = search_setup(settings, model)
+    if not (reason := model.misfit(setup)):
+        page = search_page(search_layout(setup.screen, path), settings)
+        box = page.items[0].box
+        one_look = np.array([[0, 200, box.left + box.width / 2, box.top + box.height / 2, np.nan]])
+        tried = Scorer(model).running("", page, one_look)
+        reason = None if tried.items else tried.reason or "it cannot tell which picture is relevant"
+    if reason:
+        raise InputError(f"{path} cannot steer a search: {reason}; {HOW_TO_TRAIN}")
+    return settings
+
+
+def _sought(index: Index, relevant: str | None) -> str:
+    if relevant is None:
+        sizes = Counter(name.partition("/")[0] for name in index.names if "/" in name)
+        if not sizes:
+            raise InputError(
+                f"{index.folder}: the simulated searcher needs a sub-folder to look for; put some "
+                "pictures in one, or search yourself with --tracker mouse"
+            )
+        relevant = min(sizes, key=sizes.__getitem__)
+    pictures_in(index.names, relevant, f"{index.folder}: --relevant")
+    say(f"The simulated searcher looks for the pictures in {relevant!r} (set by --relevant).")
+    return relevant
+
+
+def _conclude(recording: Path, index: Index, settings: Settings) -> None:
+    """From the recording, so that it does not matter how the session ended."""
+    found = Search(index, seed=settings.seed)
+    with open_recording(recording) as opened:
+        for pictures, p_relevant in recorded_pages(opened):
+            found.learn(pictures, p_relevant)
+    gallery, gaze = recording.with_suffix(".html"), NOT_GAZE.get(settings.tracker, "tracker")
+    write_gallery(gallery, index, found.ranker.ranking(), found.feedback, gaze=gaze)
+    if settings.relevant:
+        sought = [lies_in(name, settings.relevant) for name in index.names]
+        by_chance = len(found.feedback) * sum(sought) / len(sought)
+        say(
+            f"Simulated, and no evidence of accuracy: {sum(sought[row] for row in found.feedback)} "
+            f"of the {len(found.feedback)} pictures shown were relevant, against {by_chance:.1f} "
+            "on random pages."
+        )
+    say(f"Gallery: {gallery}")
