@@ -29,7 +29,8 @@ AXES_PICTURES = 2_000
 AXES = 256
 MAX_THREADS = 16
 """Each may hold a whole decoded picture."""
-PATCHES = dict(zip(FEATURES, (edge_patches, colour_patches), strict=True))
+PATCHES = {"edges": edge_patches, "colour": colour_patches}
+WORDS = {"edges": 32, "colour": 64}
 
 Made = TypeVar("Made")
 
@@ -83,7 +84,7 @@ class Reader:
             vocabularies = {}
             for feature, patches in zip(FEATURES, zip(*sample.values(), strict=True), strict=False):
                 pooled = Patches(*map(np.concatenate, zip(*patches, strict=True)))
-                vocabularies[feature] = Vocabulary.fit(pooled)
+                vocabularies[feature] = Vocabulary.fit(pooled, WORDS[feature])
                 advance()
         return vocabularies
 
@@ -102,7 +103,7 @@ class Reader:
             ]
             return [*short, colour_histogram(picture)]
 
-        widths = [*(code.axes.directions.shape[1] for code in codes.values()), HISTOGRAM_LEVELS**3]
+        widths = [*(code.axes.directions.shape[0] for code in codes.values()), HISTOGRAM_LEVELS**3]
         columns = [np.empty((len(names), width), np.float32) for width in widths]
         read: list[str] = []
         for name, vectors in self._each(names, in_short, advance):

@@ -18,7 +18,7 @@ from dejagaze.shared.retrieval.vocabulary import Axes, Vectors, Vocabulary
 from dejagaze.shared.storage.new_paths import replaced_file
 from dejagaze.shared.terminal import caution
 
-FORMAT = 1
+FORMAT = 4
 """Raise it with any change to what a picture's vectors are: old and new ones must never mix."""
 FEATURES = ("edges", "colour")
 
@@ -82,7 +82,7 @@ class _Listed(msgspec.Struct):
 
 
 _ENTRY_ARRAYS = ("learnt", *FEATURES, "histogram")
-_CODE_ARRAYS = ("patch_centre", "patch_axes", "weights", "means", "variances", "centre", "axes")
+_CODE_ARRAYS = ("patch_origin", "patch_axes", "weights", "means", "variances", "origin", "axes")
 
 
 def cache_file(folder: Path) -> Path:

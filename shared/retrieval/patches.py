@@ -4,7 +4,7 @@ A patch is a square of cells. Patches overlap, and come in several sizes.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,18 +16,28 @@ from dejagaze.shared.retrieval.vocabulary import Patches, Vectors
 
 CELL_PX = 4
 EDGE_SCALES = (1.0, 0.71, 0.5, 0.35)
-EDGE_CELLS = 4
+EDGE_CELLS = 3
 ORIENTATIONS = 8
 FAINT_EDGES = 200.0
 """Added to a patch's sum of gradients, so that noise in a flat patch is not blown up."""
 COLOUR_SCALES = (0.71, 0.35)
-COLOUR_CELLS = 2
+COLOUR_CELLS = 4
 HISTOGRAM_LEVELS = 4
+
+# Every gradient's direction, counted in orientations: a look-up is far faster than atan2.
+_STEPS = np.arange(-255, 256, dtype=np.float32)
+_TURNS = (np.arctan2(_STEPS[:, None], _STEPS) / (2 * math.pi) + 1) * ORIENTATIONS
 
 
 def edge_patches(picture: Image.Image) -> Patches:
-    """A histogram of edge orientations in each cell, as square roots of the patch's shares."""
-    patches = _patches(picture.convert("L"), EDGE_SCALES, EDGE_CELLS, _orientation_cells)
+    """A histogram of edge orientations in each cell, as square roots of the patch's shares.
+
+    Every other row of patches is from the mirror image, which shows the same thing.
+    """
+    grids = [_orientation_cells(one, _TURNS) for one in _pyramid(picture.convert("L"), EDGE_SCALES)]
+    mirrored = (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
+    grids += [one[1:, ::-1].take(mirrored, 2) for one in grids]
+    patches = _patches(grids, EDGE_CELLS, row_step=2)
     values = patches.values
     values /= values.sum(1, keepdims=True) + FAINT_EDGES
     np.sqrt(values, out=values)
@@ -35,8 +45,8 @@ def edge_patches(picture: Image.Image) -> Patches:
 
 
 def colour_patches(picture: Image.Image) -> Patches:
-    """The mean and the standard deviation of red, green and blue in each cell."""
-    return _patches(picture, COLOUR_SCALES, COLOUR_CELLS, _colour_cells)
+    """The mean and the spread of red, green and blue in each cell."""
+    return _patches([_colour_cells(one) for one in _pyramid(picture, COLOUR_SCALES)], COLOUR_CELLS)
 
 
 def colour_histogram(picture: Image.Image) -> Vectors:
@@ -47,30 +57,32 @@ def colour_histogram(picture: Image.Image) -> Vectors:
     return np.sqrt(counts / len(boxes), dtype=np.float32)
 
 
-def _patches(
-    picture: Image.Image,
-    scales: tuple[float, ...],
-    side: int,
-    cells_of: Callable[[NDArray[np.uint8]], Vectors],
-) -> Patches:
-    values, places = [], []
+def _pyramid(picture: Image.Image, scales: tuple[float, ...]) -> Iterator[NDArray[np.uint8]]:
     for scale in scales:
         width, height = (round(one * scale / CELL_PX) * CELL_PX for one in picture.size)
-        cells = cells_of(np.array(picture.resize((width, height), Image.Resampling.BILINEAR)))
-        windows = sliding_window_view(cells, (side, side, cells.shape[2]))
-        rows, columns = windows.shape[:2]
-        values.append(windows.reshape(rows * columns, -1))
-        place = np.empty((rows, columns, 3), np.float32)
-        # From the middle, since a picture and its mirror image show the same thing.
-        place[..., 0] = abs(np.linspace(-1, 1, columns))
+        yield np.array(picture.resize((width, height), Image.Resampling.BILINEAR))
+
+
+def _patches(grids: list[Vectors], side: int, row_step: int = 1) -> Patches:
+    windows = [
+        sliding_window_view(cells, (side, side, cells.shape[2]))[::row_step] for cells in grids
+    ]
+    count = sum(one.shape[0] * one.shape[1] for one in windows)
+    values = np.empty((count, windows[0][0, 0].size), np.float32)
+    places = np.empty((count, 2), np.float32)
+    end = 0
+    for window in windows:
+        rows, columns = window.shape[:2]
+        start, end = end, end + rows * columns
+        values[start:end].reshape(window.shape)[:] = window
+        place = places[start:end].reshape(rows, columns, 2)
+        place[..., 0] = abs(np.linspace(-1, 1, columns))  # left and right are alike
         place[..., 1] = np.linspace(-1, 1, rows)[:, None]
-        place[..., 2] = math.log2(scale)
-        places.append(place.reshape(-1, 3))
-    return Patches(np.concatenate(values), np.concatenate(places))
+    return Patches(values, places)
 
 
 @compiled
-def _orientation_cells(grey: NDArray[np.uint8]) -> Vectors:
+def _orientation_cells(grey: NDArray[np.uint8], turns: Vectors) -> Vectors:
     """Each gradient is shared between its two nearest orientations and its four nearest cells."""
     height, width = grey.shape
     cells = np.zeros((height // CELL_PX + 2, width // CELL_PX + 2, ORIENTATIONS), np.float32)
@@ -79,10 +91,10 @@ def _orientation_cells(grey: NDArray[np.uint8]) -> Vectors:
         row = int(down)
         down -= row
         for x in range(1, width - 1):
-            dx = float(grey[y, x + 1]) - float(grey[y, x - 1])
-            dy = float(grey[y + 1, x]) - float(grey[y - 1, x])
+            dx = np.int64(grey[y, x + 1]) - np.int64(grey[y, x - 1])
+            dy = np.int64(grey[y + 1, x]) - np.int64(grey[y - 1, x])
             strength = math.sqrt(dx * dx + dy * dy)
-            turn = (math.atan2(dy, dx) / (2 * math.pi) + 1) * ORIENTATIONS
+            turn = turns[dy + 255, dx + 255]
             first = int(turn)
             across = (x + 0.5) / CELL_PX + 0.5
             column = int(across)
@@ -111,5 +123,7 @@ def _colour_cells(rgb: NDArray[np.uint8]) -> Vectors:
                         squares += level * level
                 mean = total / CELL_PX**2
                 cells[row, column, channel] = mean / 255
-                cells[row, column, 3 + channel] = math.sqrt(squares / CELL_PX**2 - mean**2) / 255
+                variance = (squares / CELL_PX**2 - mean**2) / 255**2
+                # Its fourth root has about the range of the means, and no long tail.
+                cells[row, column, 3 + channel] = math.sqrt(math.sqrt(variance))
     return cells

@@ -8,57 +8,88 @@ from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.retrieval.vocabulary import unit_length
 
-NOISE = 1.0
-EXPLORATION = 0.1
+NOISE = 8.0
+"""The variance of one picture's feedback, against 1 for what its look can explain."""
+EXPLORATION = 0.2
+"""The spread that a draw adds to the scores, as a share of their own."""
+USUAL_RELEVANCE, USUAL_WEIGHT = 0.1, 8
+"""What feedback is held against at first, and how many pictures' worth of evidence that is."""
+OWN_SHARE = 0.5
 
 
 class Ranker:
-    """Bayesian linear regression of relevance on the pictures' vectors. It never sees a name.
+    """Bayesian linear regression of relevance on the Fisher vectors. It never sees a name.
 
     Only `learn` changes it, so the same seed and feedback always give the same pages.
     """
 
     def __init__(self, index: Index, *, seed: int) -> None:
-        self._vectors = unit_length(np.hstack([index.edges, index.colour]))
+        self._vectors = np.hstack([unit_length(index.edges), unit_length(index.colour)])
+        self._vectors /= 2**0.5
         count, width = self._vectors.shape
         self._seed = seed
-        self._shown = np.zeros(count, bool)
-        self._covariance = np.eye(width)
-        self._moments, self._sums = np.zeros((2, width))
-        self._total, self._count = 0.0, 0
         # Rows are in order of name, which must not settle a tie.
         self._lots = np.random.default_rng(seed).permutation(count)
+        self._shown = np.zeros(count, bool)
+        self._judgements, self._relevance = np.zeros((2, count))
+        self._vector_sum, self._weighted_sum = np.zeros((2, width))
+        self._root = np.eye(width)  # of the weights' covariance
 
     def next_page(self, count: int) -> list[int]:
-        """Rows not shown before; fewer when the folder runs out."""
-        scores = self._scores()
-        rng = np.random.default_rng([self._seed, int(self._shown.sum())])
-        rows = self._best_first(scores + EXPLORATION * scores.std() * rng.normal(size=len(scores)))
-        return [int(row) for row in rows[~self._shown[rows]][:count]]
+        """Rows not shown before; fewer when the folder runs out.
+
+        Each place gets the best picture under its own draw of the weights, which strays furthest
+        where least is known: Thompson sampling, narrowed.
+        """
+        unshown = self._lots[~self._shown[self._lots]]
+        if not (count := min(count, len(unshown))):
+            return []
+        rng = np.random.default_rng([self._seed, len(unshown)])
+        draws = rng.normal(size=(count, len(self._root))) @ self._root.T
+        weights = np.vstack([self._weights(), draws]).astype(np.float32)
+        scores, *strays = (self._vectors @ weights.T)[unshown].T
+        reach = EXPLORATION * scores.std() / max(np.std(strays), 1e-9)
+        chosen: list[int] = []
+        for stray in strays:
+            drawn = scores + reach * stray
+            drawn[chosen] = -np.inf
+            chosen.append(int(drawn.argmax()))
+        # Shuffled, or the likeliest picture would always lie in one place, and be looked for there.
+        return [int(row) for row in rng.permutation(unshown[chosen])]
 
     def learn(self, rows: Sequence[int], p_relevant: Sequence[float]) -> None:
         """The rows now count as shown. NaN means that there is no evidence about that row."""
         for row, p in zip(rows, p_relevant, strict=True):
             self._shown[row] = True
-            if not np.isnan(p):
-                vector = self._vectors[row]
-                gain = self._covariance @ vector
-                self._covariance -= np.outer(gain, gain / (NOISE + gain @ vector))
-                self._moments += p * vector
-                self._sums += vector
-                self._total += p
-                self._count += 1
+            if np.isnan(p):
+                continue
+            vector = self._vectors[row].astype(float)
+            self._judgements[row] += 1
+            self._relevance[row] += p
+            self._vector_sum += vector
+            self._weighted_sum += p * vector
+            # Potter's update of the root, which keeps the covariance positive.
+            along = vector @ self._root
+            spread = NOISE + along @ along
+            self._root -= np.outer(self._root @ along, along / (spread + np.sqrt(spread * NOISE)))
 
     def ranking(self) -> tuple[Integers, Floats]:
-        """All rows, best first, and their scores in that order."""
-        scores = self._scores()
-        rows = self._best_first(scores)
+        """All rows, best first, and their scores in that order.
+
+        A score is the relevance that a picture's look predicts. Where it has feedback of its own,
+        that counts as much.
+        """
+        scores = self._level() + (self._vectors @ self._weights().astype(np.float32)).astype(float)
+        judged = self._judgements > 0
+        own = self._relevance[judged] / self._judgements[judged]
+        scores[judged] += OWN_SHARE * (own - scores[judged])
+        rows = self._lots[np.argsort(-scores[self._lots], kind="stable")]
         return rows, scores[rows]
 
-    def _scores(self) -> Floats:
-        level = self._total / max(self._count, 1)
-        weights = self._covariance @ (self._moments - level * self._sums) / NOISE
-        return level + (self._vectors @ weights.astype(np.float32)).astype(float)
+    def _level(self) -> float:
+        relevance = self._relevance.sum() + USUAL_RELEVANCE * USUAL_WEIGHT
+        return float(relevance / (self._judgements.sum() + USUAL_WEIGHT))
 
-    def _best_first(self, scores: Floats) -> Integers:
-        return np.lexsort([self._lots, -scores])
+    def _weights(self) -> Floats:
+        surprise = self._weighted_sum - self._level() * self._vector_sum
+        return np.asarray(self._root @ (surprise @ self._root) / NOISE)
