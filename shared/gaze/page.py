@@ -6,7 +6,7 @@ import numpy as np
 
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers, X, Y
-from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.gaze.geometry import Screen, Stimulus
 
 NO_ITEM = -1
 
@@ -16,6 +16,11 @@ def item_boxes(stimulus: Stimulus) -> Floats:
     boxes = [item.box for item in stimulus.items]
     rows = [(box.left, box.top, box.width, box.height) for box in boxes]
     return np.array(rows, np.float64).reshape(-1, 4)
+
+
+def any_on_screen(fixations: Fixations, screen: Screen) -> bool:
+    whole = np.array([[0.0, 0.0, screen.width_px, screen.height_px]])
+    return bool(fixated_items(fixations, whole).max() != NO_ITEM)
 
 
 @compiled

@@ -45,12 +45,6 @@ def probability(log_odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(log_odds / 2)
 
 
-def softmax(scores: Floats) -> Floats:
-    weights = np.exp(scores - scores.max(initial=-np.inf))
-    probabilities: Floats = weights / weights.sum()
-    return probabilities
-
-
 @compiled
 def deviation(value: float, centre: float, spread: float) -> float:
     """In standard deviations, within MAX_DEVIATION. A missing value counts as the centre."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from dejagaze.shared.gaze.arrays import Fixations
 from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.gaze.page import any_on_screen
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
 from dejagaze.shared.methods.rehearsal import made_up_viewings
@@ -61,6 +62,8 @@ class Scorer:
         method = self._method
         if reason := method.refusal(viewing.stimulus):
             return Score(None, reason)
+        if not any_on_screen(viewing.fixations, method.conditions.screen):
+            return Score(None, "too little gaze: no fixation on the screen")
         items = tuple(method.score_items(viewing, finished=finished))
         if self.task == "item" and len(items) > 1 and max(items) - min(items) < NO_PREFERENCE:
             return Score(None, "too little gaze: none that tells its pictures apart")

@@ -1,11 +1,13 @@
 """A conditional logit: one set of weights scores every item, and a page's items compete."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
+from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.methods.linear import MAX_DEVIATION, softmax
+from dejagaze.shared.methods.linear import MAX_DEVIATION, deviation
 from dejagaze.shared.methods.method import Parameters
 
 FIRST_PENALTY = 30.0
@@ -19,22 +21,17 @@ def fit_choice(pages: Sequence[Floats], targets: Integers) -> Parameters:
 
     The ridge penalty maximises the evidence (MacKay's update), so it needs no inner folds.
     """
-    sizes = np.array([len(page) for page in pages])
-    starts = np.cumsum(sizes) - sizes
+    bounds = np.cumsum([0, *map(len, pages)])
     rows = np.concatenate(pages)
-    spread = np.sqrt((rows**2).mean(axis=0))
+    spread = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
     spread[spread < MIN_SPREAD] = np.inf
-    rows = np.clip(rows / spread, -MAX_DEVIATION, MAX_DEVIATION)
-    chosen = rows[starts + targets].sum(axis=0)
+    np.clip(rows / spread, -MAX_DEVIATION, MAX_DEVIATION, out=rows)
+    chosen, scatter = rows[bounds[:-1] + targets].sum(axis=0), np.empty(rows.shape)
     weights, penalty = np.zeros(len(spread)), FIRST_PENALTY
     for step in range(STEPS):
-        scores = rows @ weights
-        odds = np.exp(scores - np.maximum.reduceat(scores, starts).repeat(sizes))
-        weighted = rows * (odds / np.add.reduceat(odds, starts).repeat(sizes))[:, None]
-        expected = np.add.reduceat(weighted, starts)
-        curvature = weighted.T @ rows - expected.T @ expected
-        covariance = np.linalg.inv(curvature + penalty * np.eye(len(weights)))
-        weights = weights + covariance @ (chosen - expected.sum(axis=0) - penalty * weights)
+        expected = _expected(rows, rows @ weights, bounds, scatter)
+        covariance = np.linalg.inv(scatter.T @ scatter + penalty * np.eye(len(weights)))
+        weights = weights + covariance @ (chosen - expected - penalty * weights)
         if SETTLING_STEPS <= step < STEPS - SETTLING_STEPS:
             determined = len(weights) - penalty * np.trace(covariance)
             penalty = (determined + 1) / (weights @ weights + 1 / FIRST_PENALTY)
@@ -42,5 +39,47 @@ def fit_choice(pages: Sequence[Floats], targets: Integers) -> Parameters:
 
 
 def choice_probabilities(choice: Parameters, page: Floats) -> Floats:
-    rows = np.clip(page / choice["spread"], -MAX_DEVIATION, MAX_DEVIATION)
-    return softmax(rows @ choice["weights"])
+    return _probabilities(page, choice["spread"], choice["weights"])
+
+
+@compiled
+def _probabilities(page: Floats, spread: Floats, weights: Floats) -> Floats:
+    scores = np.zeros(len(page))
+    for item in range(len(page)):
+        for column in range(len(weights)):
+            scores[item] += weights[column] * deviation(page[item, column], 0.0, spread[column])
+    return softmax(scores)
+
+
+@compiled
+def _expected(rows: Floats, scores: Floats, bounds: Integers, scatter: Floats) -> Floats:
+    """The sum of each page's expected features. It fills `scatter` with the curvature's root."""
+    total, mean = np.zeros(rows.shape[1]), np.empty(rows.shape[1])
+    for page in range(len(bounds) - 1):
+        first = bounds[page]
+        chances = softmax(scores[first : bounds[page + 1]])
+        mean.fill(0.0)
+        for item, chance in enumerate(chances):
+            for column in range(len(mean)):
+                mean[column] += chance * rows[first + item, column]
+        for item, chance in enumerate(chances):
+            root = math.sqrt(chance)
+            for column in range(len(mean)):
+                scatter[first + item, column] = root * (rows[first + item, column] - mean[column])
+        for column in range(len(mean)):
+            total[column] += mean[column]
+    return total
+
+
+@compiled
+def softmax(scores: Floats) -> Floats:
+    """In place."""
+    highest, total = -math.inf, 0.0
+    for score in scores:
+        highest = max(highest, score)
+    for index in range(len(scores)):
+        scores[index] = math.exp(scores[index] - highest)
+        total += scores[index]
+    for index in range(len(scores)):
+        scores[index] /= total
+    return scores

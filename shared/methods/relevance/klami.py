@@ -8,7 +8,6 @@ import numpy as np
 from dejagaze.shared.gaze.arrays import DURATION, Floats
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.page import NO_ITEM, fixated_items, item_boxes
-from dejagaze.shared.methods.linear import softmax
 from dejagaze.shared.methods.method import (
     UNLABELLED,
     Method,
@@ -17,6 +16,7 @@ from dejagaze.shared.methods.method import (
     UnsupportedDataError,
     Viewing,
 )
+from dejagaze.shared.methods.relevance.choice import softmax
 from dejagaze.shared.methods.relevance.protocol import ItemMethod
 
 

@@ -90,7 +90,7 @@ class _Reader:
     def features(self, viewing: Viewing, *, finished: bool) -> Floats:
         best = min(max(self.items(viewing, finished=finished), default=math.nan), 1 - SUREST)
         plain = _plain_features(viewing, self._conditions)
-        return np.append(plain, (best, math.log(best / (1 - best))))
+        return np.concatenate([plain, (best, math.log(best / (1 - best)))])
 
     def remember(self, viewing: Viewing) -> None:
         if self._scorer:
