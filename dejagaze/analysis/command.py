@@ -39,7 +39,7 @@ def analyse(
     [report_file] = result_files(data, report)
     detector = checked_detector(detector)
     study = read_study(data)
-    excluded = exclusion_counts(study.viewings)
+    excluded = exclusion_counts(study.viewings, study.name, "seen")
     study = _without_excluded(study)
     with working("Finding scanpaths and areas"):
         dataset = Dataset(study, detector=detector)

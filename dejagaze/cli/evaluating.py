@@ -53,7 +53,7 @@ def evaluate(
     ] = False,
     accuracy: Accuracy = None,
     curves: Annotated[
-        bool, Option("--curves", help="Add AUC over time and a learning curve, as a report does.")
+        bool, Option("--curves", help="Add curves over time and over people, as a report does.")
     ] = False,
     permutations: Annotated[
         int, Option(metavar="N", min=0, help="Train again this often on shuffled labels.")
@@ -69,11 +69,15 @@ def evaluate(
     jobs: Annotated[
         int | None, Option(metavar="N", min=1, help="The most processes. Default: all cores.")
     ] = None,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster. Sends it the gaze.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Judge methods on people whom they were not trained on."""
     result = dejagaze.evaluate(
         data,
+        task=task,
         method=method or DEFAULT_METHOD,
         folds=folds,
         protocol=protocol,
@@ -87,6 +91,7 @@ def evaluate(
         detector=detector,
         seed=seed,
         jobs=jobs,
+        cluster=cluster,
         report=report,
         predictions=predictions,
     )

@@ -1,25 +1,30 @@
 """How early a method knows: its running predictions, as they would have stood at each moment."""
 
-import math
-
 import numpy as np
 
+from dejagaze.evaluation.items import item_probabilities
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Floats
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.linear import probability
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Model
-from dejagaze.shared.methods.scoring import Scorer
+from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.scoring import Score, Scorer
 
 STEP_MS = 250.0
 MOST_MOMENTS = 12
+# A page has no fixed length, so the curve runs until this share of them has ended.
+MOST_PAGES = 0.9
 
 
-def moments(dataset: Dataset, window_ms: float | None) -> tuple[str, list[float]]:
+def moments(dataset: Dataset, window_ms: float | None, task: Task) -> tuple[str, list[float]]:
     """Times since the onset; or, where fixations have no ends, counts of fixations."""
     timed = any(
         len(one) and not np.isnan(one[0, ONSET] + one[0, DURATION]) for one in dataset.scanpaths
     )
+    if timed and window_ms is None and task != "seen":
+        ends_ms = [one[-1, ONSET] + one[-1, DURATION] for one in dataset.scanpaths if len(one)]
+        window_ms = float(np.quantile(np.nan_to_num(ends_ms), MOST_PAGES))
     if window_ms is None or not timed:
         typical = int(np.median([len(one) for one in dataset.scanpaths]))
         return "fixations", [float(count) for count in range(1, min(typical, MOST_MOMENTS) + 1)]
@@ -29,13 +34,20 @@ def moments(dataset: Dataset, window_ms: float | None) -> tuple[str, list[float]
     return "time_ms", np.arange(step_ms, window_ms, step_ms).tolist()
 
 
-def running_p_seen(
-    model: Model, admitted: list[Viewing | str], axis: str, at: list[float]
+def running_predictions(
+    model: Model, admitted: list[Viewing | str], axis: str, at: list[float], places: int = 0
 ) -> Floats:
-    """One person's viewings by moments. Until a fixation has ended, it is the training prior."""
-    scorer, p_seen = Scorer(model), np.full((len(admitted), len(at)), math.nan)
-    for row, viewing in enumerate(admitted):
-        if isinstance(viewing, Viewing):
+    """One person's viewings by moments, and for the task `item` by `places` too.
+
+    Until a fixation has ended there is none; for the task `seen` it is the training prior.
+    """
+    scorer, task = Scorer(model), model.description.task
+    prior = Score(probability(model.pooling.prior_log_odds) if task == "seen" else None)
+    scores: list[Score] = []
+    for viewing in admitted:
+        if isinstance(viewing, str):
+            scores += [Score(None)] * len(at)
+        else:
             fixations = viewing.fixations
             ends = (
                 np.maximum.accumulate(fixations[:, ONSET] + fixations[:, DURATION])
@@ -44,12 +56,11 @@ def running_p_seen(
             )
             counts = np.searchsorted(ends, at, side="right").tolist()
             by_count = {
-                count: scorer.running(
-                    viewing.image, viewing.stimulus, fixations[:count]
-                ).probability
+                count: scorer.running(viewing.image, viewing.stimulus, fixations[:count])
                 for count in set(counts) - {0}
             }
-            prior = probability(model.pooling.prior_log_odds)
-            p_seen[row] = [by_count.get(count, prior) for count in counts]
+            scores += [by_count.get(count, prior) for count in counts]
         scorer.recall(viewing)
-    return p_seen
+    if task == "item":
+        return item_probabilities(scores, places).reshape(len(admitted), len(at), places)
+    return np.array([one.probability for one in scores], float).reshape(len(admitted), len(at))

@@ -1,7 +1,7 @@
 """Predictors that use no gaze: what a method could score by learning the design instead."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -10,6 +10,7 @@ from dejagaze.evaluation.folds import Fold, codes
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.registry import Task
 
 BINS = 8
 
@@ -21,7 +22,8 @@ class Baseline:
     """One for each row: text, or numbers to put in bins."""
     level: str
     """Names one value, or the range of a bin."""
-    risk: str
+    risk: str | None
+    """None for fair evidence, which is no confound."""
 
 
 BASELINES = {
@@ -58,6 +60,35 @@ BASELINES = {
         "Blinks or poor tracking can pose as memory; check the data quality of both classes.",
     ),
 }
+_FOR_PAGES = {
+    "position": (
+        "position in the session",
+        "Fatigue, practice or a drifting calibration can pose as relevance; mix both kinds of "
+        "page throughout.",
+    ),
+    "image": (
+        "image identity",
+        "A method can learn which page it is from how it is looked at, and that poses as "
+        "relevance; trust only the figures with pages held out too, and let every page be "
+        "relevant for some people and not for others.",
+    ),
+    "category": (
+        "category",
+        "The kind of page can pose as relevance; make the same share of each category relevant.",
+    ),
+    "duration": ("time on the page", None),
+    "data-loss": (
+        "data loss",
+        "Blinks or poor tracking can pose as relevance; check the data quality of both classes.",
+    ),
+}
+BASELINES_BY_TASK: dict[Task, dict[str, Baseline]] = {
+    "seen": BASELINES,
+    "page": {
+        name: replace(BASELINES[name], subject=subject, risk=risk)
+        for name, (subject, risk) in _FOR_PAGES.items()
+    },
+}
 
 
 def levels(values: pl.Series, fitted_on: Mask) -> Integers:
@@ -76,7 +107,7 @@ def levels(values: pl.Series, fitted_on: Mask) -> Integers:
 
 
 def predict_from(values: pl.Series, labels: Integers, folds: Sequence[Fold]) -> Floats:
-    """The share of each level that was seen in the training fold.
+    """The share of each level that was seen, or relevant, in the training fold.
 
     The classes weigh equally. Otherwise a fold's base rate, which falls as that of the held-out
     people rises, would put even a constant below chance.

@@ -13,10 +13,11 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from dejagaze.evaluation.baselines import BASELINES, levels
+from dejagaze.evaluation.baselines import BASELINES_BY_TASK, levels
 from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.registry import Task
 
 # Six checks run on every study, and a warning that cries wolf is soon ignored.
 FALSE_ALARM_RATE = 1e-4
@@ -66,16 +67,21 @@ class Imbalance:
 
 
 def check_design(
-    dataset: Dataset, labels: Integers, baselines: Mapping[str, Mapping[str, Any]], label: str
+    dataset: Dataset,
+    labels: Integers,
+    baselines: Mapping[str, Mapping[str, Any]],
+    label: str,
+    task: Task,
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The warnings by what is confounded, and the notes that explain a baseline's score."""
     rows = labels != UNLABELLED
     labels, people = labels[rows], dataset.people[rows]
     commoner_share = np.bincount(labels).max() / len(labels)
     warnings, notes = {}, {}
-    if phase := _phase_warning(dataset.table["phase"].filter(rows), labels, people, label):
+    phases = dataset.table["phase"].filter(rows)
+    if task == "seen" and (phase := _phase_warning(phases, labels, people, label)):
         warnings["phase"] = phase
-    for name, baseline in BASELINES.items():
+    for name, baseline in BASELINES_BY_TASK[task].items():
         values = baseline.values(dataset).filter(rows)
         level = levels(values, np.ones(len(values), bool))
         imbalance = Imbalance.of(level, labels, people)
@@ -83,7 +89,7 @@ def check_design(
         if values.n_unique() == 1:
             state = "unknown" if values.has_nulls() else "always the same"
             notes[name] = f"Nothing to go on: the {baseline.subject} is {state}."
-        elif imbalance.is_telling:
+        elif baseline.risk and imbalance.is_telling:
             alone = (
                 f" Alone, it gets {accuracy:.0%} right."
                 if accuracy > commoner_share + CLEARLY_OFF_CHANCE
@@ -95,7 +101,7 @@ def check_design(
             )
         elif auc < 0.5 - CLEARLY_OFF_CHANCE:
             designed = name in ("position", "image") and imbalance.more_even_than_chance
-            notes[name] = COUNTERBALANCED if designed else BELOW_CHANCE
+            notes[name] = COUNTERBALANCED if designed and task == "seen" else BELOW_CHANCE
     return warnings, notes
 
 

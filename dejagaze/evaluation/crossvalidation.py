@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
 
 from dejagaze.evaluation.adapting import adapted_p_seen
-from dejagaze.evaluation.anytime import running_p_seen
+from dejagaze.evaluation.anytime import running_predictions
+from dejagaze.evaluation.dispatch import Jobs, spread
 from dejagaze.evaluation.folds import Fold
+from dejagaze.evaluation.items import item_probabilities, most_items
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UnsupportedDataError
@@ -20,22 +21,22 @@ from dejagaze.shared.methods.scoring import Score
 from dejagaze.shared.methods.training import Recipe, score_rows, train_model
 from dejagaze.shared.methods.unsure import with_unsure
 
-# A worker takes seconds to import and warm up, which a shorter job would not win back.
-WORTH_WORKERS_S = 10.0
-# The dataset is sent with each chunk of folds, and progress shows only when one ends.
-LONGEST_CHUNK_S = 60.0
-
 
 @dataclass
 class HeldOut:
     """One method's predictions, one for each row of the dataset."""
 
     p_seen: Floats
-    """NaN where there is none."""
+    """P(seen), P(relevant) or that of the item chosen. NaN where there is none."""
     reasons: dict[int, str] = field(default_factory=dict)
     seconds: float = 0.0
     extras: dict[str, Floats] = field(default_factory=dict)
-    """By row too: `evidence` and `sure`, and if asked for, `running` and `personal`."""
+    """By row too: `evidence` and `sure`, or `items`; and if asked for, `running` and `personal`."""
+
+    @property
+    def judged(self) -> Floats:
+        """For the task `item`, the probability of every item."""
+        return self.extras.get("items", self.p_seen)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,14 +53,16 @@ class CrossValidation(NamedTuple):
     skipped: dict[str, str]
 
 
-class _Task(NamedTuple):
+class Run(NamedTuple):
+    folds: Sequence[Fold]
+    labels: Integers
+
+
+class _Step(NamedTuple):
     fold: Fold
     labels: Integers
+    recipe: Recipe
     extras: Extras
-
-
-_Outcome = dict[str, HeldOut | str]
-"""By method: the predictions for the rows that a fold holds out, or why it cannot be trained."""
 
 
 def cross_validate(
@@ -69,111 +72,98 @@ def cross_validate(
     labellings: Sequence[Integers],
     *,
     extras: Extras | None = None,
-    jobs: int | None = None,
+    jobs: Jobs = None,
     advance: Callable[[], None] = lambda: None,
 ) -> Iterator[CrossValidation]:
     """Train and score every fold, once for each set of training labels."""
-    tasks = [_Task(fold, labels, extras or Extras()) for labels in labellings for fold in folds]
-    outcomes = _outcomes(dataset, recipes, tasks, jobs or cpu_count())
-    for _ in labellings:
-        rows = dataset.table.height
+    runs = [Run(folds, labels) for labels in labellings]
+    return validate_runs(dataset, recipes, runs, extras=extras, jobs=jobs, advance=advance)
+
+
+def validate_runs(
+    dataset: Dataset,
+    recipes: Sequence[Recipe],
+    runs: Sequence[Run],
+    *,
+    extras: Extras | None = None,
+    jobs: Jobs = None,
+    advance: Callable[[], None] = lambda: None,
+) -> Iterator[CrossValidation]:
+    """A fold's methods follow each other, so that they share what they derive from its viewings."""
+    asked, rows = extras or Extras(), dataset.table.height
+    steps = [
+        _Step(fold, labels, recipe, asked)
+        for folds, labels in runs
+        for fold in folds
+        for recipe in recipes
+    ]
+    parts = spread(_run_step, dataset, steps, jobs)
+    for run in runs:
         methods = {recipe.method: HeldOut(np.full(rows, np.nan)) for recipe in recipes}
         skipped: dict[str, str] = {}
-        for fold in folds:
-            for name, part in next(outcomes).items():
-                if isinstance(part, str):
-                    skipped.setdefault(name, part)
-                    continue
-                methods[name].p_seen[fold.held_out] = part.p_seen
-                methods[name].reasons.update(part.reasons)
-                methods[name].seconds += part.seconds
-                for key, values in part.extras.items():
-                    if key not in methods[name].extras:
-                        methods[name].extras[key] = np.full((rows, *values.shape[1:]), np.nan)
-                    methods[name].extras[key][fold.held_out] = values
+        for fold in run.folds:
+            for recipe in recipes:
+                if isinstance(part := next(parts), str):
+                    skipped.setdefault(recipe.method, part)
+                else:
+                    _add(methods[recipe.method], part, fold)
             advance()
         yield CrossValidation({n: one for n, one in methods.items() if n not in skipped}, skipped)
-    next(outcomes, None)  # lets joblib end its run
+    next(parts, None)  # lets joblib end its run
 
 
-def _outcomes(
-    dataset: Dataset, recipes: Sequence[Recipe], tasks: Sequence[_Task], jobs: int
-) -> Iterator[_Outcome]:
-    """In order. The first folds run here: they fill the caches and show how long the rest is."""
-    for done, task in enumerate(tasks, 1):
-        started = time.perf_counter()
-        outcome = _run_fold(dataset, recipes, task)
-        fold_s, left = time.perf_counter() - started, len(tasks) - done
-        yield outcome
-        recipes = [one for one in recipes if not isinstance(outcome[one.method], str)]
-        # The first fold's time is mostly imports and compilation, unless it is very long.
-        expected_s = fold_s * left if done > 1 else fold_s / 2
-        if min(jobs, left) > 1 and expected_s > WORTH_WORKERS_S:
-            chunks = jobs * math.ceil(fold_s * left / jobs / LONGEST_CHUNK_S)
-            yield from _in_workers(dataset, recipes, tasks[done:], jobs, min(chunks, left))
-            return
+def _add(whole: HeldOut, part: HeldOut, fold: Fold) -> None:
+    whole.p_seen[fold.held_out] = part.p_seen
+    whole.reasons.update(part.reasons)
+    whole.seconds += part.seconds
+    for key, values in part.extras.items():
+        if key not in whole.extras:
+            whole.extras[key] = np.full((len(whole.p_seen), *values.shape[1:]), np.nan)
+        whole.extras[key][fold.held_out] = values
 
 
-def _in_workers(
-    dataset: Dataset, recipes: Sequence[Recipe], tasks: Sequence[_Task], jobs: int, chunks: int
-) -> Iterator[_Outcome]:
-    # No memory maps: numba would compile everything again for read-only arrays.
-    workers = Parallel(min(jobs, chunks), return_as="generator", batch_size=1, max_nbytes=None)
-    for outcomes in workers(
-        delayed(_run_folds)(dataset, recipes, [tasks[index] for index in chunk])
-        for chunk in np.array_split(np.arange(len(tasks)), chunks)
-    ):
-        yield from outcomes
-
-
-def _run_folds(dataset: Dataset, recipes: Sequence[Recipe], tasks: list[_Task]) -> list[_Outcome]:
-    return [_run_fold(dataset, recipes, task) for task in tasks]
-
-
-def _run_fold(dataset: Dataset, recipes: Sequence[Recipe], task: _Task) -> _Outcome:
-    """All methods in turn, so that they share what they derive from the same viewings."""
-    fold = task.fold
+def _run_step(dataset: Dataset, step: _Step) -> HeldOut | str:
+    """The predictions for the rows that a fold holds out, or why it cannot be trained."""
+    fold, started = step.fold, time.perf_counter()
+    try:
+        model = train_model(dataset, step.recipe, rows=fold.training, labels=step.labels)
+        model = with_unsure(model, dataset, step.recipe, fold.training, step.labels)
+    except UnsupportedDataError as error:
+        return str(error)
+    played = score_rows(model, dataset, fold.played)
     rows = np.flatnonzero(fold.held_out).tolist()
     kept = np.flatnonzero(fold.held_out[fold.played]).tolist()
-    outcome: _Outcome = {}
-    for recipe in recipes:
-        started = time.perf_counter()
-        try:
-            model = train_model(dataset, recipe, rows=fold.training, labels=task.labels)
-            model = with_unsure(model, dataset, recipe, fold.training, task.labels)
-        except UnsupportedDataError as error:
-            outcome[recipe.method] = str(error)
-            continue
-        played = score_rows(model, dataset, fold.played)
-        scores = [played[index] for index in kept]
-        outcome[recipe.method] = HeldOut(
-            np.array([score.probability for score in scores], float),
-            {row: score.reason for row, score in zip(rows, scores, strict=True) if score.reason},
-            time.perf_counter() - started,
-            {key: values[kept] for key, values in _extras(model, dataset, task, played).items()},
-        )
-    return outcome
+    scores = [played[index] for index in kept]
+    return HeldOut(
+        np.array([score.probability for score in scores], float),
+        {row: score.reason for row, score in zip(rows, scores, strict=True) if score.reason},
+        time.perf_counter() - started,
+        {key: values[kept] for key, values in _extras(model, dataset, step, played).items()},
+    )
 
 
-def _extras(model: Model, dataset: Dataset, task: _Task, played: list[Score]) -> dict[str, Floats]:
-    pooling, asked, fold = model.pooling, task.extras, task.fold
-    extras = {
-        "evidence": np.array(
+def _extras(model: Model, dataset: Dataset, step: _Step, played: list[Score]) -> dict[str, Floats]:
+    asked, task, extras = step.extras, step.recipe.task, {}
+    if task == "item":
+        extras["items"] = item_probabilities(played, most_items(dataset))
+    elif task == "seen":
+        pooling = model.pooling
+        extras["evidence"] = np.array(
             [
                 math.nan if one.probability is None else pooling.evidence(one.probability)
                 for one in played
             ]
-        ),
-        "sure": np.array([one.call != "unsure" for one in played], float),
-    }
-    admitted = dataset.admitted(model.description.window_ms)
+        )
+        extras["sure"] = np.array([one.call != "unsure" for one in played], float)
+    admitted = dataset.admitted(model.description.window_ms, task)
     people = [
         (rows, [admitted[row] for row in rows])
-        for rows in dataset.by_person(np.flatnonzero(fold.played))
+        for rows in dataset.by_person(np.flatnonzero(step.fold.played))
     ]
     if asked.running and asked.running[0] == model.description.method:
-        extras["running"] = np.vstack(
-            [running_p_seen(model, own, *asked.running[1:]) for _, own in people]
+        axis, at = asked.running[1:]
+        extras["running"] = np.concatenate(
+            [running_predictions(model, own, axis, at, most_items(dataset)) for _, own in people]
         )
     if (labels := asked.personal_labels) is not None:
         seed = model.description.seed

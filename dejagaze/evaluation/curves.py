@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dejagaze.evaluation.metrics import THRESHOLD, Scored
+from dejagaze.evaluation.metrics import Scored
+from dejagaze.evaluation.tasks import TERMS, Terms
 
 STEPS = 20
 CALIBRATION_BINS = 10
@@ -22,7 +23,7 @@ def by_coverage(scored: Scored) -> Curve:
     """Accuracy on the surest share of the viewings. Equally sure ones go in or out together."""
     if not len(scored):
         return []
-    sureness, correct = np.abs(scored.p_seen - THRESHOLD), scored.correct()
+    sureness, correct = scored.sureness, scored.correct()
     cuts = np.unique(np.quantile(sureness, np.arange(STEPS) / STEPS, method="higher"))
     return [
         {"coverage": float(kept.mean()), "accuracy": float(correct[kept].mean())}
@@ -30,13 +31,13 @@ def by_coverage(scored: Scored) -> Curve:
     ]
 
 
-def calibration(scored: Scored) -> Curve:
-    """The share that was seen, in bins of equal width."""
-    bins = np.minimum(scored.p_seen * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+def calibration(scored: Scored, terms: Terms = TERMS["seen"]) -> Curve:
+    """The share that was seen, relevant or right, in bins of equal width."""
+    bins = np.minimum(scored.probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
     return [
         {
-            "p_seen": float(scored.p_seen[inside].mean()),
-            "share_seen": float(scored.labels[inside].mean()),
+            terms.probability: float(scored.probability[inside].mean()),
+            f"share_{terms.positive}": float(scored.truth[inside].mean()),
             "viewings": int(inside.sum()),
         }
         for inside in (bins == one for one in np.unique(bins))

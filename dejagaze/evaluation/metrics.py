@@ -1,11 +1,12 @@
-"""How well probabilities match labels. *Seen* is the positive class.
+"""How well probabilities match labels. *Seen*, or *relevant*, is the positive class.
 
 Each figure is made from sums for each participant, so that a bootstrap resample is a weighted sum
 and not another pass over the viewings.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -17,24 +18,30 @@ THRESHOLD = 0.5
 CONFUSION = ("true_negative", "false_positive", "false_negative", "true_positive")
 
 
+_Scored = TypeVar("_Scored", bound="Scored")
+
+
 @dataclass(frozen=True)
 class Scored:
-    """Viewings that have both a label and a prediction."""
+    """Labelled viewings. One with no prediction counts as wrong, and as a tie in the AUC."""
 
-    p_seen: Floats
+    probability: Floats
     labels: Integers
     people: Integers
     images: Integers
     rows: Integers
     """Where each is in the dataset."""
 
-    @classmethod
-    def of(cls, p_seen: Floats, labels: Integers, people: Integers, images: Integers) -> "Scored":
-        everything = cls(p_seen, labels, people, images, np.arange(len(labels)))
-        return everything.where((labels != UNLABELLED) & ~np.isnan(p_seen))
+    @staticmethod
+    def of(probability: Floats, labels: Integers, people: Integers, images: Integers) -> "Scored":
+        """Those that have both a label and a prediction."""
+        return labelled(probability, labels, people, images).answered()
 
-    def where(self, kept: Mask) -> "Scored":
-        return Scored(*(values[kept] for values in vars(self).values()))
+    def where(self: _Scored, kept: Mask) -> _Scored:
+        return type(self)(*(values[kept] for values in vars(self).values()))
+
+    def answered(self: _Scored) -> _Scored:
+        return self.where(~np.isnan(self.probability))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -43,15 +50,57 @@ class Scored:
     def people_count(self) -> int:
         return len(np.unique(self.people))
 
-    def correct(self, threshold: float = THRESHOLD) -> Mask:
-        return np.asarray((self.p_seen > threshold) == self.labels)
+    @property
+    def truth(self) -> Floats:
+        """1 where what the probability is of was so."""
+        return self.labels.astype(np.float64)
+
+    @property
+    def sureness(self) -> Floats:
+        return np.abs(self.probability - THRESHOLD)
+
+    def correct(self, threshold: float = THRESHOLD) -> Floats:
+        right = (self.probability > threshold) == self.labels
+        return np.asarray(right & ~np.isnan(self.probability), np.float64)
+
+
+@dataclass(frozen=True)
+class Choices(Scored):
+    """Pages with a target. A label is its place, and the probability that of the item chosen."""
+
+    right: Floats
+
+    @property
+    def truth(self) -> Floats:
+        return self.right
+
+    @property
+    def sureness(self) -> Floats:
+        return self.probability
+
+    def correct(self, threshold: float = THRESHOLD) -> Floats:
+        return self.right
+
+
+def labelled(predictions: Floats, labels: Integers, people: Integers, images: Integers) -> Scored:
+    """`predictions` holds a probability for each row, or one for each item of each row."""
+    known, about = labels != UNLABELLED, (labels, people, images, np.arange(len(labels)))
+    if predictions.ndim == 1:
+        return Scored(predictions, *about).where(known)
+    probability = predictions.max(axis=1)
+    right = (predictions.argmax(axis=1) == labels) & ~np.isnan(probability)
+    return Choices(probability, *about, right.astype(np.float64)).where(known)
 
 
 def figures(scored: Scored, weights: Floats) -> dict[str, Floats]:
     """Each figure for each row of `weights`, which says how often each person counts."""
     people = weights.shape[1]
+    if isinstance(scored, Choices):
+        right, pages = (np.bincount(scored.people, one, people) for one in (scored.right, None))
+        return {"accuracy": ratio(weights @ right, weights @ pages)}
     tn, fp, fn, tp = (weights @ confusion_by_person(scored, people)).T
-    squared_errors = np.bincount(scored.people, (scored.p_seen - scored.labels) ** 2, people)
+    errors = np.nan_to_num(scored.probability, nan=THRESHOLD) - scored.labels
+    squared_errors = np.bincount(scored.people, errors**2, people)
     sensitivity, specificity = ratio(tp, tp + fn), ratio(tn, tn + fp)
     return {
         "accuracy": ratio(tp + tn, tp + tn + fp + fn),
@@ -59,15 +108,15 @@ def figures(scored: Scored, weights: Floats) -> dict[str, Floats]:
         "sensitivity": sensitivity,
         "specificity": specificity,
         "precision": ratio(tp, tp + fp),
-        "auc": _auc(scored, weights, np.zeros_like(scored.images)),
-        "auc_within_image": _auc(scored, weights, scored.images),
+        "auc": _auc(replace(scored, images=np.zeros_like(scored.images)), weights),
+        "auc_within_image": _auc(scored, weights),
         "brier": ratio(weights @ squared_errors, tp + tn + fp + fn),
     }
 
 
 def plain_figures(scored: Scored) -> dict[str, float]:
     """With no resampling, who viewed what does not matter, and one tally serves for all."""
-    pooled = Scored(**{**vars(scored), "people": np.zeros_like(scored.people)})
+    pooled = replace(scored, people=np.zeros_like(scored.people))
     return {name: float(one[0]) for name, one in figures(pooled, np.ones((1, 1))).items()}
 
 
@@ -84,11 +133,15 @@ def confusion_by_person(scored: Scored, people: int) -> Integers:
 def accuracy_over(scored: Scored, groups: Integers) -> dict[str, float]:
     """The unweighted mean and the sample SD of the groups' accuracies."""
     _, group = np.unique(groups, return_inverse=True)
-    accuracies = np.bincount(group, scored.correct()) / np.bincount(group)
+    return mean_and_sd(np.bincount(group, scored.correct()) / np.bincount(group))
+
+
+def mean_and_sd(values: Floats) -> dict[str, float]:
+    known = values[~np.isnan(values)]
     return {
-        "mean": float(accuracies.mean()) if len(accuracies) else math.nan,
-        "sd": float(accuracies.std(ddof=1)) if len(accuracies) > 1 else math.nan,
-        "count": len(accuracies),
+        "mean": float(known.mean()) if len(known) else math.nan,
+        "sd": float(known.std(ddof=1)) if len(known) > 1 else math.nan,
+        "count": len(known),
     }
 
 
@@ -98,13 +151,23 @@ def ratio(part: Floats, whole: Floats) -> Floats:
 
 
 def _outcomes(scored: Scored) -> Integers:
-    return 2 * scored.labels + (scored.p_seen > THRESHOLD)
+    return 2 * scored.labels + np.where(scored.correct(), scored.labels, 1 - scored.labels)
 
 
-def _auc(scored: Scored, weights: Floats, strata: Integers) -> Floats:
-    """The share of seen and unseen pairs from one stratum that are in order; a tie is half."""
-    people = weights.shape[1]
-    values, ranks = np.unique(scored.p_seen, return_inverse=True)
+def _auc(scored: Scored, weights: Floats) -> Floats:
+    """The share of pairs from both classes and one image that are in order; a tie is half."""
+    people, answered = weights.shape[1], scored.answered()
+    wins, pairs = _pairs_in_order(answered, people)
+    if len(answered) < len(scored):
+        _, all_pairs = _pairs_in_order(replace(scored, probability=np.zeros(len(scored))), people)
+        wins, pairs = wins + (all_pairs - pairs) / 2, all_pairs
+    return ratio(((weights @ wins) * weights).sum(1), ((weights @ pairs) * weights).sum(1))
+
+
+def _pairs_in_order(scored: Scored, people: int) -> tuple[Floats, Floats]:
+    """Those in order and all pairs, by the viewer of the one and of the other."""
+    strata = scored.images
+    values, ranks = np.unique(scored.probability, return_inverse=True)
     # One sorted key holds both, so that a binary search counts within a stratum.
     keys = strata * len(values) + ranks
     order = np.argsort(keys)
@@ -117,4 +180,4 @@ def _auc(scored: Scored, weights: Floats, strata: Integers) -> Floats:
         first, below, not_above, last = np.append(0, np.cumsum(unseen_viewers == person))[bounds]
         wins[person] = np.bincount(viewers, (below + not_above) / 2 - first, people)
         pairs[person] = np.bincount(viewers, last - first, people)
-    return ratio(((weights @ wins) * weights).sum(1), ((weights @ pairs) * weights).sum(1))
+    return wins, pairs

@@ -11,6 +11,8 @@ from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Label
+from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.training import label_column
 
 Protocol = Literal["thesis"]
 
@@ -24,28 +26,31 @@ class Labels:
     training: Integers
     judged: Integers
 
-    def shuffled(self, people: Integers, random: np.random.Generator) -> "Labels":
-        """The same viewings, with each person's labels dealt out again among them."""
+    def shuffled(self, groups: Integers, random: np.random.Generator) -> "Labels":
+        """The same viewings, with each group's labels, such as a person's, dealt out again."""
         labels = np.maximum(self.training, self.judged)
         rows = np.flatnonzero(labels != UNLABELLED)
-        labels[rows] = labels[rows[np.lexsort((random.random(len(rows)), people[rows]))]]
+        rows = rows[np.argsort(groups[rows], kind="stable")]
+        labels[rows] = labels[rows[np.lexsort((random.random(len(rows)), groups[rows]))]]
         return Labels(
             _only(labels, self.training != UNLABELLED), _only(labels, self.judged != UNLABELLED)
         )
 
 
-def choose_labels(dataset: Dataset, label: Label, protocol: Protocol | None, seed: int) -> Labels:
+def choose_labels(
+    dataset: Dataset, label: Label, protocol: Protocol | None, seed: int, task: Task = "seen"
+) -> Labels:
     if protocol not in (None, "thesis"):
         raise InputError(f"no protocol {protocol!r}; choose 'thesis', or none")
     if protocol and label != "seen":
         raise InputError("--protocol thesis judges study viewings, which have no response to learn")
-    labels = dataset.labels(label)
+    labels, column = dataset.labels(label, task), label_column(label, task)
     classes = np.unique(labels[labels != UNLABELLED])
     if not len(classes):
-        raise InputError(f"{dataset.name}: no viewing has a {label} label; fill in that column")
-    if len(classes) == 1:
+        raise InputError(f"{dataset.name}: no viewing has a {column} label; fill in that column")
+    if len(classes) == 1 and task != "item":
         raise InputError(
-            f"{dataset.name}: every labelled viewing has {label} = {classes[0]}; "
+            f"{dataset.name}: every labelled viewing has {column} = {classes[0]}; "
             "evaluation needs both classes"
         )
     return _thesis_labels(dataset, seed) if protocol else Labels(labels, labels)

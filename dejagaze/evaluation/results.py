@@ -9,9 +9,12 @@ import polars as pl
 
 from dejagaze.evaluation.crossvalidation import HeldOut
 from dejagaze.evaluation.folds import Fold, fold_numbers
+from dejagaze.evaluation.tasks import TERMS
 from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.storage.page_labels import relevant_pages
 from dejagaze.shared.storage.study import KEY
 
 
@@ -26,34 +29,56 @@ def json_ready(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def exclusion_counts(viewings: pl.DataFrame) -> list[dict[str, Any]]:
+def exclusion_counts(viewings: pl.DataFrame, name: str, task: Task) -> list[dict[str, Any]]:
     """By reason and class: a rule that drops more of one class can bias every figure."""
     seen = pl.col("seen")
-    return (
-        viewings.drop_nulls("excluded")
-        .group_by(reason="excluded")
-        .agg(seen=(seen == 1).sum(), unseen=(seen == 0).sum(), unknown=seen.null_count())
-        .sort("reason")
-        .to_dicts()
-    )
+    counts = {"seen": (seen == 1).sum(), "unseen": (seen == 0).sum(), "unknown": seen.null_count()}
+    if task != "seen":
+        relevant = pl.lit(relevant_pages(viewings, name))
+        viewings = viewings.select("excluded", seen=relevant)
+        counts = dict(zip(("relevant", "irrelevant", "unknown"), counts.values(), strict=True))
+    excluded = viewings.drop_nulls("excluded").group_by(reason="excluded")
+    return excluded.agg(**counts).sort("reason").to_dicts()
 
 
 def prediction_table(
-    dataset: Dataset, methods: Mapping[str, HeldOut], labels: Integers, folds: list[Fold]
+    dataset: Dataset,
+    methods: Mapping[str, HeldOut],
+    labels: Integers,
+    folds: list[Fold],
+    task: Task,
 ) -> pl.DataFrame:
     """A row for each method and viewing. `label` is empty where the viewing was not judged."""
     viewings = dataset.table.select(
         *KEY,
         "image",
         fold=pl.Series(fold_numbers(folds)),
-        label=pl.Series(labels).replace(UNLABELLED, None),
+        label=_item_names(dataset, labels)
+        if task == "item"
+        else pl.Series(labels).replace(UNLABELLED, None),
     )
     return pl.concat(
         viewings.with_columns(
             method=pl.lit(name),
-            p_seen=pl.Series(one.p_seen, nan_to_null=True),
+            **_predicted(dataset, one, task),
             reason=pl.Series(map(one.reasons.get, range(viewings.height)), dtype=pl.String),
             simulated=pl.lit(dataset.setup.simulated, pl.Int8),
         )
         for name, one in methods.items()
     )
+
+
+def _predicted(dataset: Dataset, held_out: HeldOut, task: Task) -> dict[str, pl.Series]:
+    probability = {TERMS[task].probability: pl.Series(held_out.p_seen, nan_to_null=True)}
+    if task != "item":
+        return probability
+    chosen = np.where(np.isnan(held_out.p_seen), UNLABELLED, held_out.judged.argmax(axis=1))
+    return {"item": _item_names(dataset, chosen), **probability}
+
+
+def _item_names(dataset: Dataset, places: Integers) -> pl.Series:
+    names = [
+        None if place == UNLABELLED else dataset.stimuli[image].items[place].name
+        for image, place in zip(dataset.table["image"], places.tolist(), strict=True)
+    ]
+    return pl.Series(names, dtype=pl.String)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
@@ -18,91 +19,129 @@ from dejagaze.evaluation.bootstrap import (
 )
 from dejagaze.evaluation.crossvalidation import HeldOut
 from dejagaze.evaluation.folds import Fold, codes, fold_numbers
-from dejagaze.evaluation.metrics import Scored, accuracy_over, confusion, figures, plain_figures
+from dejagaze.evaluation.metrics import (
+    Choices,
+    Scored,
+    accuracy_over,
+    confusion,
+    figures,
+    labelled,
+    plain_figures,
+)
 from dejagaze.evaluation.protocols import column_labels
 from dejagaze.evaluation.sets import set_verdicts
+from dejagaze.evaluation.tasks import TERMS
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.registry import Task
 
 Entry = dict[str, Any]
-HEADLINES = ("auc", "accuracy")
 
 
 class Scorecard:
     """Every predictor is judged on the same resamples of people, so that differences are paired."""
 
-    def __init__(self, dataset: Dataset, labels: Integers, folds: list[Fold], seed: int) -> None:
+    def __init__(
+        self, dataset: Dataset, labels: Integers, folds: list[Fold], seed: int, task: Task = "seen"
+    ) -> None:
+        self.task, self.terms = task, TERMS[task]
         self.labels, self._participants, self._seed = labels, dataset.participants, seed
         self._table, self._people = dataset.table, dataset.people
         self._images = codes(self._table["image"])
         self._cells = codes(self._table["category"]) * len(dataset.participants) + self._people
         self._folds = fold_numbers(folds)
         self._weights = resample_people(len(dataset.participants), seed)
-        truth, answers = (column_labels(self._table, one) for one in ("seen", "response"))
+        truth = column_labels(self._table, "seen") if task == "seen" else dataset.labels(task=task)
+        answers = column_labels(self._table, "response")
         self._truth = np.where(labels == UNLABELLED, UNLABELLED, truth)
         self._answers = np.where(labels == UNLABELLED, UNLABELLED, answers)
 
-    def scored(self, p_seen: Floats, labels: Integers | None = None) -> Scored:
+    def scored(self, predictions: Floats, labels: Integers | None = None) -> Scored:
+        """Methods differ in the pages that they can score, so there all of them count."""
         labels = self.labels if labels is None else labels
-        return Scored.of(p_seen, labels, self._people, self._images)
+        scored = labelled(predictions, labels, self._people, self._images)
+        return scored.answered() if self.task == "seen" else scored
 
-    def baseline(self, p_seen: Floats) -> Entry:
-        return self._overall(self.scored(p_seen))
+    def baseline(self, predictions: Floats) -> Entry:
+        return self._overall(self.scored(predictions))
 
-    def method(self, held_out: HeldOut) -> Entry:
-        scored = self.scored(held_out.p_seen)
-        judged = self.labels != UNLABELLED
+    def chance(self, sizes: Integers) -> Entry:
+        """What naming one of each page's `sizes` items at random gets, on average."""
+        pages = self.scored(np.ones((len(sizes), 1)))
+        assert isinstance(pages, Choices)
+        return self._overall(replace(pages, right=1 / sizes[pages.rows]))
+
+    def rule(self, held_out: HeldOut) -> Entry:
+        """The headline figures of what may give no prediction, and how often it gave none."""
+        scored = self.scored(held_out.judged)
+        answered, judged = scored.answered(), self.labels != UNLABELLED
         reasons = Counter(reason for row, reason in sorted(held_out.reasons.items()) if judged[row])
-        wrong = (self._answers != UNLABELLED) & (self._answers != self._truth)
         return {
             **self._overall(scored),
-            "no_prediction": int(judged.sum()) - len(scored),
+            "no_prediction": int(judged.sum()) - len(answered),
             "no_prediction_reasons": dict(reasons.most_common()),
-            "seconds": held_out.seconds,
-            "by_participant": self._by("participant", scored),
-            "by_category": self._by("category", scored),
-            "against_response": self._brief(self.scored(held_out.p_seen, self._answers)),
-            "on_wrong_answers": self._brief(
-                self.scored(held_out.p_seen, np.where(wrong, self._truth, UNLABELLED))
-            ),
-            "accuracy_by_coverage": curves.by_coverage(scored),
-            "accuracy_by_threshold": curves.by_threshold(scored),
-            "calibration": curves.calibration(scored),
-            "calibration_error": curves.calibration_error(scored),
-            "sets": set_verdicts(
-                scored, held_out.extras["evidence"], self._participants, self._weights, self._seed
-            ),
+            **({} if self.task == "seen" else {"answered": self.brief(answered)}),
         }
 
-    def point(self, p_seen: Floats, **place: float) -> Entry:
+    def method(self, held_out: HeldOut) -> Entry:
+        scored = self.scored(held_out.judged)
+        answered = scored.answered()
+        entry = {
+            **self.rule(held_out),
+            "seconds": held_out.seconds,
+            "by_participant": self.by("participant", scored),
+            "by_category": self.by("category", scored),
+            "accuracy_by_coverage": curves.by_coverage(answered),
+            "calibration": curves.calibration(answered, self.terms),
+            "calibration_error": curves.calibration_error(answered),
+        }
+        if self.task != "item":
+            wrong = (self._answers != UNLABELLED) & (self._answers != self._truth)
+            entry |= {
+                "against_response": self.brief(self.scored(held_out.judged, self._answers)),
+                "on_wrong_answers": self.brief(
+                    self.scored(held_out.judged, np.where(wrong, self._truth, UNLABELLED))
+                ),
+                "accuracy_by_threshold": curves.by_threshold(scored),
+            }
+        if self.task == "seen":
+            entry["sets"] = set_verdicts(
+                scored, held_out.extras["evidence"], self._participants, self._weights, self._seed
+            )
+        return entry
+
+    def point(self, predictions: Floats, **place: float) -> Entry:
         """One point of a curve over time or over the size of the training set."""
-        scored = self.scored(p_seen)
-        entry = self._brief(scored) or {}
-        return {**place, **entry, "calibration_error": curves.calibration_error(scored)}
+        scored = self.scored(predictions)
+        entry = self.brief(scored) or {}
+        return {**place, **entry, "calibration_error": curves.calibration_error(scored.answered())}
 
     def when_sure(self, held_out: HeldOut) -> Entry:
         sure = self.scored(np.where(held_out.extras["sure"] == 1, held_out.p_seen, np.nan))
         coverage = len(sure) / np.count_nonzero(self.labels != UNLABELLED)
-        return {"coverage": coverage, "answered": self._brief(sure)}
+        return {"coverage": coverage, "answered": self.brief(sure)}
 
     def own_answers(self) -> Entry | None:
         """The participants' keys, judged as if they were a method's predictions."""
+        if self.task == "item":
+            return None
         answers = np.where(self._answers == UNLABELLED, np.nan, self._answers)
-        scored = self.scored(answers, self._truth)
-        entry = self._brief(scored)
-        return entry and {**entry, "by_participant": self._by("participant", scored)}
+        scored = self.scored(answers, self._truth).answered()
+        entry = self.brief(scored)
+        return entry and {**entry, "by_participant": self.by("participant", scored)}
 
     def comparisons(self, methods: Mapping[str, HeldOut]) -> list[Entry]:
-        """Each pair of methods, the one with the higher AUC first."""
+        """Each pair of methods, the better one first."""
         if len(methods) < 2:
             return []
-        scored = {name: self.scored(one.p_seen) for name, one in methods.items()}
+        scored = {name: self.scored(one.judged) for name, one in methods.items()}
         people = min(one.people_count for one in scored.values())
         resampled = {name: figures(one, self._weights) for name, one in scored.items()}
-        pairs = list(combinations(sorted(methods, key=lambda n: -resampled[n]["auc"][0]), 2))
+        main = self.terms.headlines[0]
+        pairs = list(combinations(sorted(methods, key=lambda n: -resampled[n][main][0]), 2))
         entries: list[Entry] = [{"method": one, "against": other} for one, other in pairs]
-        for figure in HEADLINES:
+        for figure in self.terms.headlines:
             gaps = [resampled[one][figure] - resampled[other][figure] for one, other in pairs]
             p_values = [p_of_no_difference(gap, people) for gap in gaps]
             for entry, gap, p, p_holm in zip(entries, gaps, p_values, holm(p_values), strict=True):
@@ -116,37 +155,40 @@ class Scorecard:
 
     def _overall(self, scored: Scored) -> Entry:
         return {
-            **(self._brief(scored) or {}),
+            **(self.brief(scored) or {}),
             "accuracy_over_folds": accuracy_over(scored, self._folds[scored.rows]),
             "accuracy_over_cells": accuracy_over(scored, self._cells[scored.rows]),
         }
 
-    def _brief(self, scored: Scored) -> Entry | None:
+    def brief(self, scored: Scored) -> Entry | None:
         if not len(scored):
             return None
         resampled, people = figures(scored, self._weights), scored.people_count
         return {
             **{name: float(values[0]) for name, values in resampled.items()},
             "intervals": {name: interval(values, people) for name, values in resampled.items()},
-            "viewings": len(scored),
-            "confusion": confusion(scored),
+            **_counts(scored),
         }
 
-    def _by(self, column: str, scored: Scored) -> dict[str, Entry]:
+    def by(self, column: str, scored: Scored) -> dict[str, Entry]:
         values: pl.Series = self._table[column].gather(scored.rows)
         parts = {
             name: scored.where(values.eq_missing(name).to_numpy())
             for name in values.drop_nulls().unique().sort()
         }
-        return {
-            name: {**plain_figures(part), "viewings": len(part), "confusion": confusion(part)}
-            for name, part in parts.items()
-        }
+        return {name: {**plain_figures(part), **_counts(part)} for name, part in parts.items()}
 
 
-def permutation_test(observed: Entry, shuffled: Sequence[Mapping[str, float]]) -> Entry:
+def _counts(scored: Scored) -> Entry:
+    classes = {} if isinstance(scored, Choices) else {"confusion": confusion(scored)}
+    return {"viewings": len(scored), **classes}
+
+
+def permutation_test(
+    observed: Entry, shuffled: Sequence[Mapping[str, float]], headlines: Sequence[str]
+) -> Entry:
     entry: Entry = {"permutations": len(shuffled)}
-    for figure in HEADLINES:
+    for figure in headlines:
         null = np.array([one[figure] for one in shuffled])
         entry[figure] = {
             "p": permutation_p(observed[figure], null),

@@ -3,37 +3,31 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from sklearn.metrics import roc_curve
-
 from dejagaze.analysis.layouts import Layouts
 from dejagaze.evaluation.metrics import Scored
 from dejagaze.reports import charts, methods_paragraph
 from dejagaze.reports.canvas import COLOURS, GREY, Canvas, drawing
-from dejagaze.reports.evaluation_text import estimate, headline_table, overview, ranked, remarks
+from dejagaze.reports.evaluation_curves import curves_section
+from dejagaze.reports.evaluation_text import (
+    FIGURES,
+    baselines,
+    chance_levels,
+    contenders,
+    estimate,
+    headline_table,
+    inline,
+    overview,
+    ranked,
+    remarks,
+    terms_of,
+)
 from dejagaze.reports.evaluation_usage import usage_sections
 from dejagaze.reports.gallery import gallery
 from dejagaze.reports.page import Block, Folded, KeyFigure, Section, write_page
+from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.reports.tables import Result, Table, number, p_value, with_interval
 from dejagaze.shared.methods.dataset import Dataset
-
-FIGURES = {
-    "auc": "AUC",
-    "auc_within_image": "AUC within image",
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "precision": "Precision",
-    "brier": "Brier score",
-}
-CONFUSION = {
-    "true_positive": "Seen, called seen",
-    "false_negative": "Seen, called unseen",
-    "false_positive": "Unseen, called seen",
-    "true_negative": "Unseen, called unseen",
-}
-# A bin with fewer viewings is mostly noise.
-MIN_CALIBRATION_VIEWINGS = 10
+from dejagaze.shared.methods.registry import ITEM_BASELINES
 
 
 def write_evaluation_report(
@@ -43,17 +37,19 @@ def write_evaluation_report(
     dataset: Dataset,
     image_files: Mapping[str, Path],
 ) -> None:
-    layouts = Layouts(dataset, result["settings"]["window_ms"], result["settings"]["seed"])
+    settings = result["settings"]
     with drawing(result["simulated"]) as canvas:
         sections = [
             _results(canvas, result),
-            _curves(canvas, result, scored),
+            curves_section(canvas, result, scored),
             *usage_sections(canvas, result),
             _all_figures(result),
             _comparisons(result),
             _own_answers(result),
             _breakdowns(canvas, result),
-            gallery(canvas, layouts, image_files),
+            gallery(canvas, Layouts(dataset, settings["window_ms"], settings["seed"]), image_files)
+            if settings["task"] == "seen"
+            else page_gallery(canvas, dataset, settings["window_ms"]),
             Section("Methods", [methods_paragraph.of_evaluation(result, dataset.setup.screen)]),
         ]
     write_page(
@@ -74,29 +70,33 @@ def _key_figures(result: Result) -> list[KeyFigure]:
 
     name, best = ranked(result)[0]
     of = f"{name}, best of {len(result['methods'])}" if len(result["methods"]) > 1 else name
-    rival, baseline = max(result["baselines"].items(), key=lambda one: one[1]["auc"] or 0)
-    own = result["own_answers"]
+    main, *others = terms_of(result).headlines
+    rival, baseline = max(result["baselines"].items(), key=lambda one: one[1][main] or 0)
+    kind = "of a simple rule" if rival in ITEM_BASELINES else "with no gaze"
+    own, new = result["own_answers"], best.get("pages_held_out")
     return [
-        key(f"AUC of {of}", best, "auc"),
-        key(f"Accuracy of {name}", best, "accuracy"),
-        key(f"Best AUC with no gaze: {rival}", baseline, "auc"),
+        key(f"{FIGURES[main]} of {of}", best, main),
+        *([key("The same, with pages held out too", new, main)] if new else []),
+        *(key(f"{FIGURES[figure]} of {name}", best, figure) for figure in others),
+        key(f"Best {inline(main)} {kind}: {rival}", baseline, main),
         *([key("Accuracy of people's own answers", own, "accuracy")] if own else []),
     ]
 
 
 def _results(canvas: Canvas, result: Result) -> Section:
-    entries = [(name, entry, COLOURS[0]) for name, entry in ranked(result)]
-    entries += [(f"no gaze: {name}", entry, GREY) for name, entry in result["baselines"].items()]
+    entries = [(name, entry, COLOURS[0]) for name, entry in contenders(result)]
+    entries += [(name, entry, GREY) for name, entry in baselines(result)]
     panels = {
         FIGURES[figure]: (
             [charts.Estimate(n, e[figure], e["intervals"][figure], hue) for n, e, hue in entries],
             chance,
         )
-        for figure, chance in (("auc", 0.5), ("accuracy", result["majority_accuracy"]))
+        for figure, chance in chance_levels(result).items()
     }
-    caption = (
-        "Held-out scores with 95% intervals over participants. The dotted lines are chance: for "
-        "accuracy, always answering the commoner class."
+    caption = "Held-out scores with 95% intervals over participants. " + (
+        "The dotted lines are chance: for accuracy, always answering the commoner class."
+        if "AUC" in panels
+        else "The dotted line is chance."
     )
     chosen = (
         "The best of several methods is picked on these same folds, which flatters it a little."
@@ -112,60 +112,16 @@ def _results(canvas: Canvas, result: Result) -> Section:
     )
 
 
-def _curves(canvas: Canvas, result: Result, scored: Mapping[str, Scored]) -> Section:
-    def lines(curve: str, x: str, y: str) -> dict[str, tuple[list[float], list[float]]]:
-        points = {
-            name: [
-                point
-                for point in entry[curve]
-                if "viewings" not in point or point["viewings"] >= MIN_CALIBRATION_VIEWINGS
-            ]
-            for name, entry in ranked(result)
-        }
-        return {name: ([p[x] for p in own], [p[y] for p in own]) for name, own in points.items()}
-
-    rocs = {
-        name: roc_curve(scored[name].labels, scored[name].p_seen)[:2]
-        for name, entry in ranked(result)
-        if entry["auc"] is not None
-    }
-    pictures = [
-        canvas.chart(figure, caption)
-        for figure, caption in (
-            (
-                charts.curves(rocs, "False-positive rate", "True-positive rate", diagonal=True),
-                "ROC curves of all held-out predictions together.",
-            ),
-            (
-                charts.curves(
-                    lines("calibration", "p_seen", "share_seen"),
-                    "Predicted P(seen)",
-                    "Share that was seen",
-                    diagonal=True,
-                    marker="o",
-                ),
-                "Calibration. On the diagonal, a probability means what it says. Bins with under "
-                f"{MIN_CALIBRATION_VIEWINGS} viewings are not drawn.",
-            ),
-            (
-                charts.curves(
-                    lines("accuracy_by_coverage", "coverage", "accuracy"), "Coverage", "Accuracy"
-                ),
-                "Accuracy when only the surest share of the viewings is answered.",
-            ),
-            (
-                charts.curves(
-                    lines("accuracy_by_threshold", "threshold", "accuracy"), "Threshold", "Accuracy"
-                ),
-                "Accuracy against the threshold. One picked here would fit the test folds.",
-            ),
-        )
-    ]
-    return Section("Curves", [pictures[:2], pictures[2:]])
-
-
 def _all_figures(result: Result) -> Section:
-    methods = ranked(result)
+    if result["settings"]["task"] == "item":
+        return Section("All figures", [])
+    methods, yes, no = ranked(result), terms_of(result).positive, terms_of(result).negative
+    confusion = {
+        "true_positive": f"{yes.title()}, called {yes}",
+        "false_negative": f"{yes.title()}, called {no}",
+        "false_positive": f"{no.title()}, called {yes}",
+        "true_negative": f"{no.title()}, called {no}",
+    }
     bounds = [
         [name, label, estimate(entry, figure)]
         for name, entry in methods
@@ -174,15 +130,15 @@ def _all_figures(result: Result) -> Section:
     return Section(
         "All figures",
         [
-            "Seen is the positive class. AUC within image compares only viewings of the same "
-            "image, so what a picture shows cannot raise it. A lower Brier score is better.",
+            f"{yes.title()} is the positive class. AUC within image compares only viewings of the "
+            "same image, so what a picture shows cannot raise it. A lower Brier score is better.",
             _figure_table("Method", dict(methods)),
             Folded(
                 "The same with intervals", Table(["Method", "Figure", "Value [95%]"], bounds, 2)
             ),
             Table(
-                ["Confusion", *CONFUSION.values()],
-                [[n, *(f"{e['confusion'][cell]:,}" for cell in CONFUSION)] for n, e in methods],
+                ["Confusion", *confusion.values()],
+                [[n, *(f"{e['confusion'][cell]:,}" for cell in confusion)] for n, e in methods],
             ),
         ],
     )
@@ -192,12 +148,12 @@ def _comparisons(result: Result) -> Section:
     def table(pairs: list[Result]) -> Table:
         rows = [[pair["method"], pair["against"]] for pair in pairs]
         for row, pair in zip(rows, pairs, strict=True):
-            for gap in (pair["auc"], pair["accuracy"]):
+            for gap in (pair[figure] for figure in headlines):
                 row += [with_interval(gap["difference"], gap["interval"]), p_value(gap["p_holm"])]
-        gains = ["Gain in AUC [95%]", "p (Holm)", "Gain in accuracy [95%]", "p (Holm)"]
+        gains = [cell for one in headlines for cell in (f"Gain in {inline(one)} [95%]", "p (Holm)")]
         return Table(["Method", "Against", *gains], rows, 2)
 
-    pairs = result["comparisons"]
+    pairs, headlines = result["comparisons"], terms_of(result).headlines
     with_best = pairs[: len(result["methods"]) - 1]
     blocks: list[Block] = [
         "Differences on the same people. The p values are corrected over all pairs of methods.",
@@ -208,6 +164,8 @@ def _comparisons(result: Result) -> Section:
 
 
 def _own_answers(result: Result) -> Section:
+    if result["settings"]["task"] == "item":
+        return Section("Own answers", [])
     if not (own := result["own_answers"]):
         return Section("Own answers", ["The judged viewings have no responses to compare with."])
     wrong = own["confusion"]["false_positive"] + own["confusion"]["false_negative"]
@@ -238,14 +196,14 @@ def _breakdowns(canvas: Canvas, result: Result) -> Section:
     methods = ranked(result)
     name, best = methods[0]
     pictures = []
-    for figure in ("auc", "accuracy"):
+    for figure, chance in chance_levels(result).items():
         own = [("own answers", result["own_answers"])] * (figure == "accuracy")
         groups = {
             label: [p[figure] for p in entry["by_participant"].values() if p[figure] is not None]
             for label, entry in [*methods, *own]
             if entry
         }
-        chart = charts.boxes(groups, FIGURES[figure], 0.5)
+        chart = charts.boxes(groups, FIGURES[figure], chance if "auc" not in best else 0.5)
         pictures.append(canvas.chart(chart, f"{FIGURES[figure]}, a dot for each participant."))
     blocks: list[Block] = [pictures]
     if best["by_category"]:
@@ -258,8 +216,9 @@ def _breakdowns(canvas: Canvas, result: Result) -> Section:
 
 
 def _figure_table(corner: str, entries: Mapping[str, Result]) -> Table:
+    shown = {key: label for key, label in FIGURES.items() if key in next(iter(entries.values()))}
     rows = [
-        [name, f"{entry['viewings']:,}", *(number(entry[figure]) for figure in FIGURES)]
+        [name, f"{entry['viewings']:,}", *(number(entry[figure]) for figure in shown)]
         for name, entry in entries.items()
     ]
-    return Table([corner, "Viewings", *FIGURES.values()], rows)
+    return Table([corner, "Viewings", *shown.values()], rows)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from dejagaze.evaluation.tasks import TERMS, Terms
 from dejagaze.reports.tables import (
     MISSING,
     SIMULATED,
@@ -16,6 +17,19 @@ from dejagaze.reports.tables import (
     with_interval,
     with_sd,
 )
+from dejagaze.shared.methods.registry import ITEM_BASELINES
+
+FIGURES = {
+    "auc": "AUC",
+    "auc_within_image": "AUC within image",
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "precision": "Precision",
+    "brier": "Brier score",
+}
+OWN_MODELS = {"user_specific": "User-specific*", "global": "Global", "blend": "Blend*"}
 
 
 def terminal_lines(result: Result) -> Iterator[str]:
@@ -27,8 +41,12 @@ def terminal_lines(result: Result) -> Iterator[str]:
     yield ""
     if result["settings"]["accuracy"]:
         yield from (*unsure_table(result).lines(), "")
-    if result["personal"]:
+    if result["personal"] and result["settings"]["task"] == "seen":
         yield from (*personal_table(result).lines(), "")
+    elif result["personal"]:
+        for name in result["personal"]:
+            yield from (*own_models_table(result, name).lines(), *own_model_gaps(result, name), "")
+        yield from (own_models_guide(result), "")
     yield from remarks(result)
     for warning in result["warnings"]:
         yield ""
@@ -39,15 +57,54 @@ def overview(result: Result) -> str:
     settings = result["settings"]
     people = participants(result)
     folds = "one left out at a time" if settings["leave_one_out"] else f"{settings['folds']} folds"
-    return (
-        f"{people}, {folds}{', images held out too' * settings['hold_out_images']}; "
-        f"{counted(result['viewings'], 'viewing')}, {result['seen_viewings']:,} with "
-        f"{settings['label']} = 1{'; thesis protocol' * bool(settings['protocol'])}."
+    task, terms = settings["task"], terms_of(result)
+    column = terms.positive if settings["label"] == "seen" else settings["label"]
+    classes = (
+        " with a target"
+        if task == "item"
+        else f", {result[f'{terms.positive}_viewings']:,} with {column} = 1"
     )
+    too = f", {'images' if task == 'seen' else 'pages'} held out too" * settings["hold_out_images"]
+    protocol = "; thesis protocol" * bool(settings["protocol"])
+    return f"{people}, {folds}{too}; {counted(result['viewings'], terms.unit)}{classes}{protocol}."
+
+
+def inline(figure: str) -> str:
+    """A headline figure's name inside a sentence."""
+    return "AUC" if figure == "auc" else figure
+
+
+def terms_of(result: Result) -> Terms:
+    return TERMS[result["settings"]["task"]]
 
 
 def ranked(result: Result) -> list[tuple[str, Result]]:
-    return sorted(result["methods"].items(), key=lambda one: -(one[1]["auc"] or 0))
+    main = terms_of(result).headlines[0]
+    return sorted(result["methods"].items(), key=lambda one: -(one[1][main] or 0))
+
+
+def contenders(result: Result) -> list[tuple[str, Result]]:
+    """The methods, each followed by its figures on new pages where there are such."""
+    rows = []
+    for name, entry in ranked(result):
+        rows.append((name, entry))
+        if new := entry.get("pages_held_out"):
+            rows.append((f"{name}, pages held out too", new))
+    return rows
+
+
+def baselines(result: Result) -> list[tuple[str, Result]]:
+    return [
+        (f"{'rule' if name in ITEM_BASELINES else 'no gaze'}: {name}", entry)
+        for name, entry in result["baselines"].items()
+    ]
+
+
+def chance_levels(result: Result) -> dict[str, float]:
+    """For each headline figure."""
+    if result["settings"]["task"] == "item":
+        return {"accuracy": result["baselines"]["chance"]["accuracy"]}
+    return {"auc": 0.5, "accuracy": result["majority_accuracy"]}
 
 
 def estimate(entry: Result | None, figure: str) -> str:
@@ -58,24 +115,26 @@ def headline_table(result: Result) -> Table:
     """The mean and SD are over the thesis's cells under its protocol, and otherwise over folds."""
     over = "cells" if result["settings"]["protocol"] else "folds"
     permuted = bool(result["settings"]["permutations"])
-    header = ["", "AUC [95%]", "Accuracy [95%]", f"Over {over} (SD)", "Seconds"]
-    baselines = [(f"no gaze: {name}", entry) for name, entry in result["baselines"].items()]
+    headlines, entries = terms_of(result).headlines, [*contenders(result), *baselines(result)]
+    gaps = result["settings"]["task"] != "seen" and any(e.get("no_prediction") for _, e in entries)
+    header = ["", *(f"{FIGURES[figure]} [95%]" for figure in headlines), f"Over {over} (SD)"]
+    header += [*["No prediction"] * gaps, "Seconds", *[f"p of {inline(headlines[0])}"] * permuted]
     rows = []
-    for name, entry in [*ranked(result), *baselines]:
+    for name, entry in entries:
         spread, test = entry[f"accuracy_over_{over}"], entry.get("permutation")
         rows.append(
             [
                 name,
-                estimate(entry, "auc"),
-                estimate(entry, "accuracy"),
+                *(estimate(entry, figure) for figure in headlines),
                 with_sd(spread["mean"], spread["sd"]),
+                *[f"{entry.get('no_prediction', 0):,}"] * gaps,
                 number(entry["seconds"], ".1f") if "seconds" in entry else "",
-                *[p_value(test["auc"]["p"]) if test else ""] * permuted,
+                *[p_value(test[headlines[0]]["p"]) if test else ""] * permuted,
             ]
         )
     if own := result["own_answers"]:
-        rows.append(["own answers", "", estimate(own, "accuracy"), "", "", *[""] * permuted])
-    return Table([*header, *["p of AUC"] * permuted], rows)
+        rows.append(["own answers", "", estimate(own, "accuracy"), *[""] * (len(header) - 3)])
+    return Table(header, rows)
 
 
 def unsure_table(result: Result) -> Table:
@@ -99,15 +158,64 @@ def personal_table(result: Result) -> Table:
     return Table(["With their own labels", "AUC [95%]", "Accuracy [95%]"], rows)
 
 
-def remarks(result: Result) -> Iterator[str]:
-    yield f"Always answering the commoner class gets {result['majority_accuracy']:.1%} right."
-    # Which viewings have enough gaze does not depend on the method.
-    best = ranked(result)[0][1]
-    if best["no_prediction"]:
+def own_models_table(result: Result, name: str) -> Table:
+    """Table 4 of Klami et al. 2008, with the blend beside it."""
+    entry = result["personal"][name]
+    rows = [
+        [person, f"{own['pages']:,}", *(number(own[key]) for key in OWN_MODELS)]
+        for person, own in entry["by_participant"].items()
+    ]
+    for label, part, style in (
+        ("Mean", "mean", ".3f"),
+        ("SD", "sd", ".3f"),
+        ("People", "count", ""),
+    ):
+        rows.append([label, "", *(number(entry[key][part], style) for key in OWN_MODELS)])
+    return Table([f"{FIGURES[entry['figure']]} of {name}", "Pages", *OWN_MODELS.values()], rows)
+
+
+def own_model_gaps(result: Result, name: str) -> list[str]:
+    people: dict[str, list[str]] = {}
+    for person, own in result["personal"][name]["by_participant"].items():
+        if own["reason"]:
+            people.setdefault(own["reason"], []).append(person)
+    return [
+        f"No model of their own for {', '.join(names)}: {reason}. Their blend is the global model."
+        for reason, names in people.items()
+    ]
+
+
+def own_models_guide(result: Result) -> str:
+    others = "all others" if result["settings"]["leave_one_out"] else "the other folds' people"
+    return (
+        "* Uses the person's own labels, and does not hold where they are unknown. User-specific: "
+        f"trained on their other pages. Global: on {others}. Blend: a weighted mean of the two."
+    )
+
+
+def _unanswered(result: Result) -> list[str]:
+    if result["settings"]["task"] == "seen":
+        # Which viewings have enough gaze does not depend on the method.
+        best = ranked(result)[0][1]
+        if not best["no_prediction"]:
+            return ["Every viewing got a prediction."]
         missing = counted(best["no_prediction"], "viewing")
-        yield f"No prediction for {missing}: {tallied(best['no_prediction_reasons'])}."
-    else:
-        yield "Every viewing got a prediction."
+        return [f"No prediction for {missing}: {tallied(best['no_prediction_reasons'])}."]
+    main = terms_of(result).headlines[0]
+    return [
+        f"{name} gave no prediction for {counted(entry['no_prediction'], 'page')}: "
+        f"{tallied(entry['no_prediction_reasons'])}. They count as wrong"
+        f"{', and as ties in the AUC' * (main == 'auc')}; on the rest its {inline(main)} is "
+        f"{estimate(entry['answered'], main)}."
+        for name, entry in ranked(result)
+        if entry["no_prediction"]
+    ] or ["No method left a page without a prediction."]
+
+
+def remarks(result: Result) -> Iterator[str]:
+    if result["settings"]["task"] != "item":
+        yield f"Always answering the commoner class gets {result['majority_accuracy']:.1%} right."
+    yield from _unanswered(result)
     yield from exclusions(result)
     for name, entry in result["baselines"].items():
         if entry["note"]:

@@ -2,7 +2,18 @@
 
 from dejagaze.reports import charts
 from dejagaze.reports.canvas import Canvas
-from dejagaze.reports.evaluation_text import estimate, personal_table, ranked, unsure_table
+from dejagaze.reports.evaluation_text import (
+    FIGURES,
+    chance_levels,
+    estimate,
+    own_model_gaps,
+    own_models_guide,
+    own_models_table,
+    personal_table,
+    ranked,
+    terms_of,
+    unsure_table,
+)
 from dejagaze.reports.page import Block, Folded, Section
 from dejagaze.reports.tables import Result, Table, number
 
@@ -12,9 +23,8 @@ RATES = {"hit_rate": "Hit rate", "false_alarm_rate": "False-alarm rate"}
 
 def usage_sections(canvas: Canvas, result: Result) -> list[Section]:
     name = result["settings"]["main_method"]
-    main = result["methods"][name]
     return [
-        Section("How early, and with how many people", [_growth(canvas, name, main)]),
+        Section("How early, and with how many people", [_growth(canvas, result, name)]),
         Section("Answering unsure", _unsure(result)),
         Section("Verdicts on sets of pictures", _sets(canvas, result, name)),
         Section("With the person's own labels", _personal(result)),
@@ -25,20 +35,24 @@ def _trend(points: list[Result], x: str, figure: str) -> list[charts.Point]:
     return [charts.Point(one[x], one[figure], one["intervals"][figure]) for one in points]
 
 
-def _growth(canvas: Canvas, name: str, main: Result) -> Block:
+def _growth(canvas: Canvas, result: Result, name: str) -> Block:
+    main, figure = result["methods"][name], terms_of(result).headlines[0]
+    title, chance = FIGURES[figure], chance_levels(result)[figure]
     pictures = []
     if points := main["anytime"]:
         axis = next(axis for axis in AXES if axis in points[0])
         worst = max(point["calibration_error"] for point in points)
-        chart = charts.trends({name: _trend(points, axis, "auc")}, AXES[axis], "AUC", chance=0.5)
+        chart = charts.trends(
+            {name: _trend(points, axis, figure)}, AXES[axis], title, chance=chance
+        )
         caption = (
             "The running prediction, from the fixations that had ended by then, with its 95% "
             f"interval. Its calibration error is at most {worst:.3f}."
         )
         pictures.append(canvas.chart(chart, caption))
     if len(points := main["learning_curve"]) > 1:
-        line = {name: _trend(points, "participants", "auc")}
-        chart = charts.trends(line, "Participants trained on", "AUC", chance=0.5, doubling=True)
+        line = {name: _trend(points, "participants", figure)}
+        chart = charts.trends(line, "Participants trained on", title, chance=chance, doubling=True)
         caption = "The learning curve. While it still rises, more participants will help."
         pictures.append(canvas.chart(chart, caption))
     return pictures
@@ -55,7 +69,7 @@ def _unsure(result: Result) -> list[Block]:
 
 
 def _sets(canvas: Canvas, result: Result, name: str) -> list[Block]:
-    if len(sizes := result["methods"][name]["sets"]) < 2:
+    if len(sizes := result["methods"][name].get("sets", [])) < 2:
         return []
     lines = {label: _trend(sizes, "pictures", rate) for rate, label in RATES.items()}
     largest = sizes[-1]
@@ -94,6 +108,11 @@ def _sets(canvas: Canvas, result: Result, name: str) -> list[Block]:
 def _personal(result: Result) -> list[Block]:
     if not result["personal"]:
         return []
+    if result["settings"]["task"] != "seen":
+        blocks: list[Block] = [f"After table 4 of Klami et al. (2008). {own_models_guide(result)}"]
+        for name in result["personal"]:
+            blocks += [own_models_table(result, name), *own_model_gaps(result, name)]
+        return blocks
     return [
         "Here each model also learnt from the held-out person's labels, each after its viewing was "
         "scored, in shuffled order. These figures do not hold where the labels are unknown.",

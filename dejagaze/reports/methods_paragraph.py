@@ -1,17 +1,29 @@
 """What was done, in words for a paper, made from the result's own record of the run."""
 
 from dejagaze.evaluation.folds import IMAGE_GROUPS
+from dejagaze.evaluation.own_models import EQUAL_WEIGHT_PAGES
+from dejagaze.reports.evaluation_text import terms_of
 from dejagaze.reports.page import software
 from dejagaze.reports.tables import Result, counted, exclusions, listed, participants
 from dejagaze.shared.gaze.areas.mean_shift import SCALE_DEG
 from dejagaze.shared.gaze.geometry import Screen
+from dejagaze.shared.methods.registry import ITEM_BASELINES
 
 THESIS = "Nishimura (2015)"
+PREDICTED = {
+    ("seen", "seen"): "whether the participant had seen the image before",
+    ("seen", "response"): "whether the participant answered 'seen'",
+    ("page", "seen"): "whether the page held something relevant",
+    ("page", "response"): "whether the participant answered yes",
+    ("item", "seen"): "which item of the page was the target",
+}
 
 
 def of_evaluation(result: Result, screen: Screen) -> str:
     settings, names = result["settings"], list(result["methods"])
-    target = {"seen": "had seen the image before", "response": "answered 'seen'"}[settings["label"]]
+    task, terms = settings["task"], terms_of(result)
+    binary = task != "item"
+    positive = f" ({result[f'{terms.positive}_viewings']:,} positive)" if binary else ""
     split = (
         "leaving one participant out at a time"
         if settings["leave_one_out"]
@@ -19,16 +31,19 @@ def of_evaluation(result: Result, screen: Screen) -> str:
     )
     missing = result["methods"][names[0]]["no_prediction"]
     sentences = [
-        *_gaze(result, screen),
-        f"The {'method' if len(names) == 1 else 'methods'} {listed(names)} predicted whether the "
-        f"participant {target}, for {counted(result['viewings'], 'viewing')} "
-        f"({result['seen_viewings']:,} positive), by {split}. Everything was fitted inside the "
-        "training folds, and a probability above 0.5 counted as positive.",
+        *_gaze(result, screen, pages=task != "seen"),
+        f"The {'method' if len(names) == 1 else 'methods'} {listed(names)} predicted "
+        f"{PREDICTED[task, settings['label']]}, for {counted(result['viewings'], terms.unit)}"
+        f"{positive}, by {split}. Everything was fitted inside the training folds"
+        f"{', and a probability above 0.5 counted as positive' * binary}.",
     ]
-    if settings["hold_out_images"]:
+    if settings["hold_out_images"] or result["methods"][names[0]].get("pages_held_out"):
         sentences.append(
-            f"Images were split into up to {IMAGE_GROUPS} groups, and each viewing was scored by a "
-            "model trained on neither its participant nor its group of images."
+            f"{'Images' if settings['hold_out_images'] else 'In a second pass, images'} were split "
+            f"into up to {IMAGE_GROUPS} groups, and each {terms.unit} was scored by a model "
+            "trained on neither its participant nor its group of images."
+            + " Each training set was thinned to the data's share of positives."
+            * (task == "page")
         )
     if settings["protocol"]:
         sentences.append(
@@ -41,8 +56,10 @@ def of_evaluation(result: Result, screen: Screen) -> str:
             "outside that protocol"
             if settings["protocol"]
             else "unlabelled, excluded or not at test"
+            if task == "seen"
+            else "unlabelled or excluded"
         )
-        others = counted(result["unjudged_viewings"], "further viewing")
+        others = counted(result["unjudged_viewings"], f"further {terms.unit}")
         sentences.append(f"Not judged: {others}, {why}.")
     sentences += exclusions(result)
     if settings["accuracy"]:
@@ -50,7 +67,9 @@ def of_evaluation(result: Result, screen: Screen) -> str:
             f"The threshold for answering at an accuracy of {settings['accuracy']:.0%} was chosen "
             "by a further cross-validation over the participants of each training fold."
         )
-    if missing:
+    if task != "seen":
+        sentences += _of_pages(result)
+    elif missing:
         sentences.append(f"The figures omit {counted(missing, 'viewing')} with no prediction.")
     if result["skipped"]:
         sentences.append(f"The data could not train {listed(list(result['skipped']))}.")
@@ -69,12 +88,28 @@ def of_evaluation(result: Result, screen: Screen) -> str:
             f"trained again, {counted(settings['permutations'], 'time')}."
         )
     found = listed(result["confounds"])
+    gazeless = [name for name in result["baselines"] if name not in ITEM_BASELINES]
     sentences.append(
-        f"Baselines that use no gaze ({', '.join(result['baselines'])}) were fitted in the same "
+        f"Baselines that use no gaze ({', '.join(gazeless)}) were fitted in the same "
         "folds. Checks of the design found "
         + (f"the label confounded with {found}." if found else "no confound in what was recorded.")
     )
     return " ".join([*sentences, _software(result)])
+
+
+def _of_pages(result: Result) -> list[str]:
+    sentences = []
+    if any(entry["no_prediction"] for entry in result["methods"].values()):
+        tie = ", and as a tie in the AUC" * (result["settings"]["task"] == "page")
+        sentences.append(f"A page with no prediction counted as wrong{tie}.")
+    if result["personal"]:
+        sentences.append(
+            "Following Klami et al. (2008), user-specific models left out one of the participant's "
+            "pages at a time. To keep the class prior fixed, one page of every other class was "
+            "also left out. The blend was the mean of the user-specific and global "
+            f"probabilities, weighted n to {EQUAL_WEIGHT_PAGES} for n training pages of their own."
+        )
+    return sentences
 
 
 def of_analysis(result: Result, screen: Screen) -> str:
@@ -119,8 +154,9 @@ def of_analysis(result: Result, screen: Screen) -> str:
     return " ".join([*sentences, _software(result)])
 
 
-def _gaze(result: Result, screen: Screen) -> list[str]:
+def _gaze(result: Result, screen: Screen, *, pages: bool = False) -> list[str]:
     detector, window_ms = result["settings"]["detector"], result["settings"]["window_ms"]
+    why = "" if pages else ", since the data lacks their timing"
     return [
         f"The data came from {participants(result)}, on a screen of {screen}.",
         f"Fixations were detected from the samples with the '{detector}' preset."
@@ -128,7 +164,7 @@ def _gaze(result: Result, screen: Screen) -> list[str]:
         else "Fixations were taken as the data gives them.",
         f"The first {window_ms:g} ms of each viewing were used."
         if window_ms
-        else "All fixations of each viewing were used, since the data lacks their timing.",
+        else f"All fixations of each viewing were used{why}.",
     ]
 
 

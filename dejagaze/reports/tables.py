@@ -56,11 +56,12 @@ def tallied(reasons: Mapping[str, int]) -> str:
 
 
 def exclusions(result: Result) -> list[str]:
-    return [
-        f"Excluded, {one['reason']}: {one['seen']:,} seen, {one['unseen']:,} unseen"
-        + (f", {one['unknown']:,} of unknown class." if one["unknown"] else ".")
-        for one in result["excluded"]
-    ]
+    lines = []
+    for one in result["excluded"]:
+        classes = ", ".join(f"{one[k]:,} {k}" for k in one if k not in ("reason", "unknown"))
+        unknown = f", {one['unknown']:,} of unknown class" if one["unknown"] else ""
+        lines.append(f"Excluded, {one['reason']}: {classes}{unknown}.")
+    return lines
 
 
 def participants(result: Result) -> str:

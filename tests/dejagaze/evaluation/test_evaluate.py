@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import dejagaze
-from dejagaze.evaluation import crossvalidation
+from dejagaze.evaluation import crossvalidation, dispatch
 from dejagaze.shared.storage.study import KEY
 
 
@@ -26,7 +26,7 @@ def test_held_out_predictions_equal_those_of_train_and_predict(cohort, tmp_path)
 
 def test_workers_give_the_same_predictions_in_order(cohort, tmp_path, monkeypatch):
     serial = dejagaze.evaluate(cohort, permutations=2, jobs=1, predictions=tmp_path / "one.csv")
-    monkeypatch.setattr(crossvalidation, "WORTH_WORKERS_S", 0.0)
+    monkeypatch.setattr(dispatch, "WORTH_WORKERS_S", 0.0)
     parallel = dejagaze.evaluate(cohort, permutations=2, jobs=2, predictions=tmp_path / "two.csv")
 
     assert_frame_equal(pl.read_csv(tmp_path / "one.csv"), pl.read_csv(tmp_path / "two.csv"))

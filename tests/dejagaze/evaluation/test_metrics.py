@@ -32,7 +32,7 @@ def tied():
 @pytest.mark.parametrize("weights", [[1, 1, 1, 1, 1], [3, 0, 1, 0, 1]])
 def test_a_resample_scores_as_scikit_learn_does_on_the_repeated_people(tied, weights):
     rows = np.repeat(np.arange(len(tied)), np.array(weights)[tied.people])
-    truth, p_seen, images = tied.labels[rows], tied.p_seen[rows], tied.images[rows]
+    truth, p_seen, images = tied.labels[rows], tied.probability[rows], tied.images[rows]
     called = p_seen > 0.5
     pairs = [
         np.sign(p_seen[one] - p_seen[other]) / 2 + 0.5

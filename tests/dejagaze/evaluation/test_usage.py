@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import dejagaze
-from dejagaze.evaluation.anytime import running_p_seen
+from dejagaze.evaluation.anytime import running_predictions
 from dejagaze.inputs import read_dataset
 from dejagaze.shared.methods.method import Viewing
 
@@ -56,7 +56,9 @@ def test_a_running_figure_uses_no_fixation_that_had_not_ended(cohort):
     whole = read_dataset(cohort, None).admitted(2000.0)[0]
     ended = whole.fixations[whole.fixations[:, 0] + whole.fixations[:, 1] <= 1000]
     early = Viewing(whole.image, whole.stimulus, ended)
-    one, other = (running_p_seen(model, [v], "time_ms", [1000, 1900])[0] for v in (whole, early))
+    one, other = (
+        running_predictions(model, [v], "time_ms", [1000, 1900])[0] for v in (whole, early)
+    )
     assert one[0] == other[0]
     assert one[1] != other[1]
 

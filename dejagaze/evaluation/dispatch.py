@@ -1,0 +1,110 @@
+"""Work on one dataset, spread by joblib over this machine's cores or over a cluster."""
+
+import math
+import pickle
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import chain
+from typing import Any, TypeVar
+from uuid import uuid4
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from numpy.typing import NDArray
+
+from dejagaze.evaluation.cluster import Cluster
+from dejagaze.shared.methods.dataset import Dataset
+
+Jobs = int | Cluster | None
+"""The most processes here, a cluster, or None for all cores."""
+
+# A worker takes seconds to import and warm up, which a shorter job would not win back.
+WORTH_WORKERS_S = 10.0
+TRIAL_S = 1.0
+# Neighbouring steps share what they derive, so they go together; several batches even out the end.
+BATCHES_PER_WORKER = 4
+LARGEST_BATCH = 32
+
+Step = TypeVar("Step")
+Outcome = TypeVar("Outcome")
+
+_parcels: WeakKeyDictionary[Dataset, "_Parcel"] = WeakKeyDictionary()
+_unpacked: dict[str, Dataset] = {}
+# A cluster's worker may have several threads, and they would share one dataset's caches.
+_one_at_a_time = threading.Lock()
+
+
+def spread(
+    work: Callable[[Dataset, Step], Outcome], dataset: Dataset, steps: Sequence[Step], jobs: Jobs
+) -> Iterator[Outcome]:
+    """`work` on each step, in order. Each process gets the dataset once, and keeps its caches."""
+    if isinstance(jobs, Cluster):
+        yield from chain.from_iterable(jobs.run(_batches(work, steps, jobs.workers)))
+        return
+    processes, spent_s = jobs or cpu_count(), []
+    for done, step in enumerate(steps):
+        left = len(steps) - done
+        if min(processes, left) > 1 and _is_worth_workers(spent_s, left, dataset in _parcels):
+            yield from _on_cores(_batches(work, steps[done:], processes), dataset, processes)
+            return
+        started = time.perf_counter()
+        outcome = work(dataset, step)
+        spent_s.append(time.perf_counter() - started)
+        yield outcome
+
+
+def _is_worth_workers(spent_s: Sequence[float], left: int, started: bool) -> bool:
+    """The first steps run here: they fill the caches, and show how long the rest will be."""
+    if len(spent_s) < 2:
+        # The first step's time is mostly imports and compilation, unless it is very long.
+        return sum(spent_s) > 2 * WORTH_WORKERS_S
+    trial_s = sum(spent_s[1:])
+    expected_s = trial_s / (len(spent_s) - 1) * left
+    return expected_s > TRIAL_S if started else trial_s > TRIAL_S and expected_s > WORTH_WORKERS_S
+
+
+def _batches(
+    work: Callable[[Dataset, Step], Outcome], steps: Sequence[Step], workers: int
+) -> list[Callable[[Dataset], list[Outcome]]]:
+    size = min(LARGEST_BATCH, math.ceil(len(steps) / (workers * BATCHES_PER_WORKER))) or 1
+    return [partial(_run, work, steps[at : at + size]) for at in range(0, len(steps), size)]
+
+
+def _run(
+    work: Callable[[Dataset, Step], Outcome], steps: Sequence[Step], dataset: Dataset
+) -> list[Outcome]:
+    with _one_at_a_time, parallel_config(backend="sequential"):
+        return [work(dataset, step) for step in steps]
+
+
+def _on_cores(
+    batches: Sequence[Callable[[Dataset], list[Outcome]]], dataset: Dataset, processes: int
+) -> Iterator[Outcome]:
+    if dataset not in _parcels:
+        _parcels[dataset] = _Parcel(dataset)
+    workers = Parallel(processes, backend="loky", return_as="generator", batch_size=1)
+    return chain.from_iterable(workers(delayed(batch)(_parcels[dataset]) for batch in batches))
+
+
+class _Parcel:
+    """Arrives in a worker as the dataset, and each time as the same object.
+
+    It travels as one array of bytes, which joblib shares through a memory map when it is large.
+    Mapping the dataset's own arrays would make numba compile everything again, for read-only ones.
+    """
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._contents = uuid4().hex, np.frombuffer(pickle.dumps(dataset), np.uint8)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpack, self._contents
+
+
+def _unpack(name: str, packed: NDArray[np.uint8]) -> Dataset:
+    if name not in _unpacked:
+        _unpacked.clear()
+        _unpacked[name] = pickle.loads(packed.data)
+    return _unpacked[name]
