@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from dejagaze.models import train as train
     from dejagaze.notebook import load as load
     from dejagaze.notebook import plot_scanpath as plot_scanpath
+    from dejagaze.pictures.indexing import index as index
+    from dejagaze.pictures.judging import retrieval as retrieval
     from dejagaze.preflight.command import doctor as doctor
     from dejagaze.searching import search as search
     from dejagaze.sessions import replay as replay
@@ -35,12 +37,14 @@ _HOMES = {
     "export": "exporting.command",
     "fixations": "exporting.command",
     "import_files": "importing.command",
+    "index": "pictures.indexing",
     "init": "designs",
     "listen": "listening",
     "load": "notebook",
     "plot_scanpath": "notebook",
     "predict": "models",
     "replay": "sessions",
+    "retrieval": "pictures.judging",
     "run": "sessions",
     "search": "searching",
     "simulate": "designs",

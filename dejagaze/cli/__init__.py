@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dejagaze.cli import collecting, evaluating, modelling, tables
+from dejagaze.cli import collecting, evaluating, modelling, pictures, tables
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.terminal import ERROR_PREFIX, printable
 
@@ -28,6 +28,8 @@ for command in (
     evaluating.evaluate,
     modelling.train,
     modelling.predict,
+    pictures.index,
+    pictures.retrieval,
     tables.fixations,
     tables.export,
 ):

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from PIL import Image
 
 from dejagaze.reports.page import software
 from dejagaze.reports.tables import SIMULATED, counted
+from dejagaze.reports.thumbnails import thumbnail
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.retrieval.files import UnreadableError, read_small, strict_decoding
 from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.storage.new_paths import replaced_file
 
 Gaze = Literal["tracker", "simulated", "mouse"]
 
 TOP = 60
-THUMBNAIL_AREA_PX = 320 * 240
 NOT_GAZE: dict[Gaze, str] = {
     "simulated": SIMULATED,
     "mouse": "Mouse, not gaze: the pointer stood in for the eyes in this search.",
@@ -46,17 +46,16 @@ def write_gallery(
 ) -> None:
     """`ranking` is the ranker's. `feedback` is P(relevant) for each row shown, or NaN for none."""
     rows, scores = (one[:top].tolist() for one in ranking)
-    with strict_decoding():
-        tiles = [
-            _Tile(
-                index.names[row],
-                _thumbnail(index, row),
-                score,
-                row in feedback,
-                None if math.isnan(p := feedback.get(row, math.nan)) else p,
-            )
-            for row, score in zip(rows, scores, strict=True)
-        ]
+    tiles = [
+        _Tile(
+            index.names[row],
+            _data_uri(thumbnail(index, row)),
+            score,
+            row in feedback,
+            None if math.isnan(p := feedback.get(row, math.nan)) else p,
+        )
+        for row, score in zip(rows, scores, strict=True)
+    ]
     if all(map(math.isnan, feedback.values())):
         warnings = [*warnings, "Gaze gave no evidence about any picture, so this order is random."]
     templates = Environment(
@@ -76,15 +75,9 @@ def write_gallery(
         draft.write_text(html, encoding="utf-8", errors="replace")
 
 
-def _thumbnail(index: Index, row: int) -> str | None:
-    """A data URI, or None if the file is no longer the picture that was ranked."""
-    try:
-        picture, sha256 = read_small(index.folder / index.names[row], THUMBNAIL_AREA_PX)
-    except UnreadableError:
+def _data_uri(picture: Image.Image | None) -> str | None:
+    if picture is None:
         return None
-    if sha256 != index.sha256[row]:
-        return None
-    picture.info.clear()  # a JPEG's comment would be copied into a page that may be passed on
     file = BytesIO()
     picture.save(file, "JPEG", quality=82)
     return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"

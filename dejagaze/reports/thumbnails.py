@@ -1,0 +1,19 @@
+"""Indexed pictures, small enough for a page."""
+
+from PIL import Image
+
+from dejagaze.shared.retrieval.files import UnreadableError, read_small, strict_decoding
+from dejagaze.shared.retrieval.index import Index
+
+AREA_PX = 320 * 240
+
+
+def thumbnail(index: Index, row: int) -> Image.Image | None:
+    """None if the file is no longer the picture that was indexed."""
+    try:
+        with strict_decoding():
+            picture, sha256 = read_small(index.folder / index.names[row], AREA_PX)
+    except UnreadableError:
+        return None
+    picture.info.clear()  # a JPEG's comment would be copied into a page that may be passed on
+    return picture if sha256 == index.sha256[row] else None

@@ -1,0 +1,114 @@
+"""Relevant or not, from labelled pictures (Klami et al. 2008, section 4).
+
+Penalties, weights and thresholds are all chosen by inner folds of the training pictures.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import precision_recall_curve, roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
+
+from dejagaze.shared.gaze.arrays import Floats, Integers
+from dejagaze.shared.retrieval.vocabulary import Vectors, unit_length
+
+Mask = NDArray[np.bool_]
+
+METHODS = {
+    "edges": ("edges",),
+    "colour": ("colour",),
+    "combined": ("edges", "colour"),
+    "histogram": ("histogram",),
+}
+INNER_FOLDS = 5
+EASINGS = (15, 150)
+"""The penalties tried: so many times weaker than the one that leaves no weight."""
+MAX_EXAMPLES = 400
+SHARPNESS = 2.0
+# scikit-learn 1.8 renamed it, and Python 3.10 stops at 1.7.
+L1 = (
+    {"penalty": "l1"}
+    if LogisticRegression().get_params().get("penalty") == "l2"
+    else {"l1_ratio": 1}
+)
+
+
+class Verdicts(NamedTuple):
+    p_relevant: Floats
+    relevant: Mask
+
+
+def classify(
+    vectors: Mapping[str, Vectors], training: Integers, labels: Mask, tested: Integers
+) -> dict[str, Verdicts]:
+    """Each method's verdicts on the `tested` rows. `labels` are those of the `training` rows."""
+    with threadpool_limits(1):  # the same sums on any number of cores
+        scores = {
+            name: _scores(one[training], labels, one[tested]) for name, one in vectors.items()
+        }
+    verdicts = {}
+    for method, features in METHODS.items():
+        inner, outer = map(np.column_stack, zip(*(scores[one] for one in features), strict=True))
+        blend = LogisticRegression().fit(inner, labels)
+        threshold = _best_threshold(blend.predict_proba(inner)[:, 1], labels)
+        p_relevant = blend.predict_proba(outer)[:, 1]
+        verdicts[method] = Verdicts(p_relevant, p_relevant > threshold)
+    return verdicts
+
+
+def _scores(training: Vectors, labels: Mask, tested: Vectors) -> tuple[Floats, Floats]:
+    """Held-out scores of the training pictures, and the inner models' mean for those tested."""
+    centre = training.mean(0)
+    training, tested = unit_length(training - centre), unit_length(tested - centre)
+    count = min(INNER_FOLDS, labels.sum(), (~labels).sum())
+    inner, outer = np.zeros((len(EASINGS), len(training))), np.zeros((len(EASINGS), len(tested)))
+    for fit, held in StratifiedKFold(count, shuffle=True, random_state=0).split(training, labels):
+        examples = training[fit[_examples(labels[fit])]]
+        known, unknown = _likeness(training, examples), _likeness(tested, examples)
+        mean = known[fit].mean(0)
+        known, unknown = known - mean, unknown - mean
+        for place, model in enumerate(_sparse_models(known[fit], labels[fit])):
+            inner[place, held] = model.decision_function(known[held])
+            outer[place] += model.decision_function(unknown) / count
+    best = np.argmax([roc_auc_score(labels, one) for one in inner])
+    return inner[best], outer[best]
+
+
+def _examples(labels: Mask) -> Integers:
+    """The rows that a model may weigh: all, or as many of each class as there is room for."""
+    rows = np.random.default_rng(0).permutation(len(labels))
+    place_in_class = np.where(labels[rows], np.cumsum(labels[rows]), np.cumsum(~labels[rows]))
+    return rows[np.argsort(place_in_class, kind="stable")[:MAX_EXAMPLES]]
+
+
+def _likeness(vectors: Vectors, examples: Vectors) -> Floats:
+    """A Gaussian kernel. Relevance is spread thinly over a vector, but few examples can hold it."""
+    return np.exp(SHARPNESS * (vectors @ examples.T - 1), dtype=float)
+
+
+def _sparse_models(likeness: Floats, labels: Mask) -> list[LogisticRegression]:
+    strongest = max(abs(labels @ likeness).max(), 1e-3)
+    return [
+        LogisticRegression(
+            C=easing / strongest,
+            solver="liblinear",
+            intercept_scaling=10,
+            tol=1e-2,
+            random_state=0,
+            **L1,
+        ).fit(likeness, labels)
+        for easing in EASINGS
+    ]
+
+
+def _best_threshold(p_relevant: Floats, labels: Mask) -> float:
+    """For the highest F1: at one half, a rare class would hardly ever be named.
+
+    For probabilities that is half of the highest F1, which is steadier than the place of its peak.
+    """
+    precision, recall, _ = precision_recall_curve(labels, p_relevant)
+    return float(np.max(precision * recall / np.maximum(precision + recall, 1e-12)))
