@@ -17,6 +17,7 @@ from dejagaze.shared.session.demo import demo_model
 from dejagaze.shared.session.search import Search, recorded_pages
 from dejagaze.shared.session.search_plan import (
     HOW_TO_TRAIN,
+    page_count,
     search_layout,
     search_page,
     search_setup,
@@ -46,6 +47,8 @@ def search(
     index = index_folder(Path(str(chosen.search)), progress=working)
     for name, reason in index.skipped.items():
         caution(f"Skipped {name}: {reason}.")
+    if (pages := page_count(index, chosen)) < chosen.pages:
+        say(f"The folder's {len(index.names)} pictures fill only {pages} pages.")
     if chosen.tracker == "simulated":
         chosen = replace(chosen, relevant=_sought(index, chosen.relevant))
     recording = run_stack(chosen, lambda recording: _conclude(recording, index, chosen))

@@ -1,5 +1,6 @@
 """The plan of a search. Its screen is its model's, and its pages are filled as it goes."""
 
+import math
 from pathlib import Path
 
 from dejagaze.shared.errors import InputError
@@ -17,7 +18,7 @@ from dejagaze.shared.experiments.phases import (
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.model import Model
-from dejagaze.shared.retrieval.index import index_folder
+from dejagaze.shared.retrieval.index import Index, index_folder
 from dejagaze.shared.session.plan import Plan, Showing
 from dejagaze.shared.session.settings import Settings
 
@@ -65,6 +66,14 @@ def search_setup(settings: Settings, model: Model) -> Setup:
     )
 
 
+def page_count(index: Index, settings: Settings) -> int:
+    """No picture is shown twice, and no page is left part empty."""
+    cells = math.prod(settings.columns_and_rows)
+    if len(index.names) < cells:
+        raise InputError(f"{index.folder}: too few pictures for a page of {cells}; add some")
+    return min(settings.pages, len(index.names) // cells)
+
+
 def plan_search(settings: Settings, models: list[Model], participant: str) -> Plan:
     assert settings.search is not None
     if len(models) != 1:
@@ -72,10 +81,6 @@ def plan_search(settings: Settings, models: list[Model], participant: str) -> Pl
     setup, index = search_setup(settings, models[0]), index_folder(Path(settings.search))
     layout = search_layout(setup.screen, Path(settings.model[0]))
     page, image, key = search_page(layout, settings), f"search-{settings.grid}", Keys().go_on
-    if not (pages := min(settings.pages, len(index.names) // len(page.items))):
-        raise InputError(
-            f"{settings.search}: too few pictures for a page of {len(page.items)}; add some"
-        )
     setting_up: list[Interlude] = [HeadPositionPhase(), CalibrationPhase(), ValidationPhase()]
     return Plan(
         participant=participant,
@@ -100,6 +105,6 @@ def plan_search(settings: Settings, models: list[Model], participant: str) -> Pl
                 keys=(key, key),
                 ends_on_key=True,
             )
-            for trial in range(1, pages + 1)
+            for trial in range(1, page_count(index, settings) + 1)
         ],
     )

@@ -1,8 +1,5 @@
-import sqlite3
-from contextlib import closing
-
 import pytest
-from faults import assert_nothing_lost_or_doubled
+from faults import assert_nothing_lost_or_doubled, cut_after
 from live import Command, completed
 
 import dejagaze
@@ -15,13 +12,6 @@ RUN = ["dejagaze", "run", "--speed", "max"]
 @pytest.fixture
 def session(tmp_path, model_file):
     return completed(RUN, tmp_path, model=model_file, rate_hz=60)
-
-
-def cut_after(recording, topic, seq):
-    """As if nothing later had reached the disk."""
-    with closing(sqlite3.connect(recording)) as database, database:
-        last = "SELECT id FROM messages WHERE topic = ? AND seq = ?"
-        database.execute(f"DELETE FROM messages WHERE id > ({last})", [topic, seq])
 
 
 def test_after_a_crash_between_trials_the_next_picture_counts_as_shown(session, model_file):

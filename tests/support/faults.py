@@ -1,9 +1,10 @@
 """Faults done to a running stack, and checks of what it left. Tests and benchmarks share them."""
 
 import signal
+import sqlite3
 import threading
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import msgspec
 import numpy as np
@@ -146,3 +147,10 @@ def assert_gaze_is_what_was_played(path):
     assert len(played) - len(trials[-1]) <= len(recorded)  # the last may have been cut short
     np.testing.assert_array_equal(recorded, played[: len(recorded)])
     return len(recorded)
+
+
+def cut_after(recording, topic, seq):
+    """As if nothing later had reached the disk."""
+    with closing(sqlite3.connect(recording)) as database, database:
+        last = "SELECT id FROM messages WHERE topic = ? AND seq = ?"
+        database.execute(f"DELETE FROM messages WHERE id > ({last})", [topic, seq])

@@ -199,3 +199,9 @@ def lab(tmp_path):
         return Lab(Settings(experiment=str(tmp_path), tracker=tracker, out=str(tmp_path / "out")))
 
     return make
+
+
+@pytest.fixture
+def lab_of():
+    """Makes a lab from an experiment's folder."""
+    return lambda folder: Lab(Settings(experiment=str(folder), tracker="tobii", out=str(folder)))

@@ -1,0 +1,97 @@
+from collections import Counter
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pages import write_collage
+
+from dejagaze.shared.errors import InputError
+from dejagaze.shared.experiments.collage import CollagePlan, arrange_pages
+from dejagaze.shared.experiments.create import create_experiment
+from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.phases import CollagePhase
+
+
+def arranged(seed, *, count=100, with_target=70, practice=10, columns=2):
+    phase = CollagePhase("red", columns, 2, count, with_target, practice)
+    pictures = [
+        f"{'red' if n < count else 'reddish'}/{n}" for n in range(count * (2 * columns + 1))
+    ]
+    return CollagePlan(arrange_pages(pictures, phase, seed, "here"), phase, 1, seed)
+
+
+@given(st.integers(), st.integers(1, 4), st.integers(2, 30), st.data())
+def test_pages_hold_one_target_at_most_in_balanced_places(seed, columns, count, data):
+    with_target, practice = data.draw(st.integers(1, count)), data.draw(st.integers(0, count - 1))
+    plan = arranged(seed, count=count, with_target=with_target, practice=practice, columns=columns)
+    pages = [trial.page for trial in plan.trials(data.draw(st.integers(0, 50)))]
+    assert [page.practice for page in pages] == [True] * practice + [False] * (count - practice)
+    assert sum(page.target is not None for page in pages) == with_target
+    assert len({one for page in pages for one in page.pictures}) == count * columns * 2
+    for page in pages:
+        red = [place for place, one in enumerate(page.pictures) if one.startswith("red/")]
+        assert red == ([] if page.target is None else [page.target])
+    places = Counter(page.target for page in pages[practice:])
+    counts = [places[place] for place in range(columns * 2)]
+    assert max(counts) - min(counts) <= 1
+
+
+def test_everybody_gets_the_same_pages_in_their_own_order():
+    first, second = (arranged(3).trials(number) for number in (0, 1))
+    assert {one.image: one.page for one in first} == {one.image: one.page for one in second}
+    assert [one.image for one in first] != [one.image for one in second]
+
+
+def test_neither_a_page_s_id_nor_its_turn_tells_whether_it_is_relevant():
+    by_id, by_turn = Counter(), Counter()
+    for seed in range(150):
+        for trial in arranged(seed, count=20, with_target=10, practice=4).trials(0):
+            by_id[trial.image] += trial.page.target is not None
+            by_turn[trial.number] += trial.page.target is not None
+    assert all(50 < count < 100 for count in (*by_id.values(), *by_turn.values()))
+
+
+def test_the_paper_s_design_has_its_counts_and_pages_that_look_alike_to_a_method(tmp_path):
+    experiment = load_experiment(create_experiment("klami", tmp_path))
+    pages = [trial.page for trial in experiment.trials(0)]
+    assert (len(pages), sum(page.practice for page in pages)) == (100, 10)
+    assert Counter(one.split("/")[0] for page in pages for one in page.pictures) == {
+        "hoop": 70,
+        "other": 330,
+    }
+    assert (experiment.screen.width_px, experiment.screen.height_px) == (1280, 1024)
+    assert len({(one.category, one.box, one.items) for one in experiment.stimuli.values()}) == 1
+    assert len({one.sha256 for one in experiment.stimuli.values()}) == 100
+
+
+def test_a_larger_grid_lies_in_reading_order_within_the_working_area(tmp_path):
+    experiment = load_experiment(write_collage(tmp_path, "columns = 3, relevant_pages = 2"))
+    boxes = [item.box for item in experiment.stimuli["page-001"].items]
+    assert [(box.left, box.top) for box in boxes] == [
+        (left, top) for top in (30, 312) for left in (40, 288, 536)
+    ]
+    assert {(box.width, box.height) for box in boxes} == {(223, 257)}
+
+
+@pytest.mark.parametrize(
+    ("options", "more", "message"),
+    [
+        ("pages = 50", (), "50 pages need 192 pictures outside 'red', and there are 40"),
+        ("relevant_pages = 9", (), "relevant_pages of at most 8"),
+        ("practice = 12", (), "all 12 pages would be practice"),
+        ("columns = 1, rows = 1", (), "two pictures or more"),
+        ("columns = 1, rows = 10, relevant_pages = 1", (), "under 2 degrees"),
+        ("colums = 3", (), "did you mean 'columns'"),
+        ("", ['kind = "study", duration_ms = 500'], "the only phase with trials"),
+    ],
+)
+def test_a_collage_that_cannot_be_shown_is_refused_with_the_mend(tmp_path, options, more, message):
+    with pytest.raises(InputError, match=message):
+        load_experiment(write_collage(tmp_path, options, *more))
+
+
+def test_a_misspelt_sub_folder_is_refused_with_the_nearest(tmp_path):
+    write_collage(tmp_path)
+    (tmp_path / "images/red").rename(tmp_path / "images/reds")
+    with pytest.raises(InputError, match=r"phase 1: relevant: .*did you mean 'reds'"):
+        load_experiment(tmp_path)

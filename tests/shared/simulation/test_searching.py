@@ -1,0 +1,58 @@
+import numpy as np
+import polars as pl
+import pytest
+from pages import write_collage
+from sklearn.metrics import roc_auc_score
+
+from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.simulation.cohort import simulate_cohort
+from dejagaze.shared.simulation.participant import SimulatedParticipant
+
+
+@pytest.fixture(scope="module")
+def experiment(tmp_path_factory):
+    return load_experiment(write_collage(tmp_path_factory.mktemp("collage")))
+
+
+def searched(experiment, relevant, *, effect, seed=0, max_ms=30_000):
+    person = SimulatedParticipant(
+        participant="a", seed=seed, screen=experiment.screen, rate_hz=60, effect=effect
+    )
+    page = experiment.stimuli["page-001"]
+    return person.search(stimulus=page, relevant=relevant, onset_ms=500, max_ms=max_ms)
+
+
+def test_at_effect_0_relevance_changes_the_key_but_not_one_sample(experiment):
+    answers = []
+    for seed in range(20):
+        none = searched(experiment, [False] * 4, effect=0, seed=seed)
+        one = searched(experiment, [False, True, False, False], effect=0, seed=seed)
+        np.testing.assert_array_equal(none.samples, one.samples)
+        assert none.key_ms == one.key_ms == one.offset_ms
+        answers.append((none.response, one.response))
+    assert answers.count((False, True)) >= 15
+
+
+def test_a_page_that_is_taken_away_gets_no_key(experiment):
+    viewed = searched(experiment, [False] * 4, effect=1, max_ms=200)
+    assert (viewed.response, viewed.key_ms, viewed.end_ms) == (None, None, 700)
+    assert 680 < viewed.samples[-1, 0] < 700
+
+
+def test_klami_s_method_does_about_as_well_as_in_the_paper_and_keys_err_as_often(experiment):
+    cohort = simulate_cohort(experiment, participants=100, rate_hz=60, effect=1, seed=0)
+    dataset = Dataset(cohort)
+    trained = dataset.people < 50
+    held_out = {}
+    for task in ("page", "item"):
+        model = train_model(dataset, Recipe(task=task, method="klami"), rows=trained)
+        pairs = zip(dataset.labels(task=task), score_rows(model, dataset), trained, strict=True)
+        held_out[task] = [(label, one) for label, one, used in pairs if label >= 0 and not used]
+    labels, scores = zip(*held_out["page"], strict=True)
+    assert 0.76 < roc_auc_score(labels, [one.probability for one in scores]) < 0.9
+    assert 0.55 < np.mean([one.item == str(label + 1) for label, one in held_out["item"]]) < 0.76
+    assert (
+        0.92 < cohort.viewings.select(pl.col("response") == pl.col("relevant")).mean().item() < 0.99
+    )

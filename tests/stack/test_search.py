@@ -1,0 +1,76 @@
+import runpy
+import signal
+
+import pytest
+from live import ROOT, Command, completed
+
+import dejagaze
+from dejagaze.shared.bus.messages import Outcome
+from dejagaze.shared.retrieval.index import index_folder
+from dejagaze.shared.session.search import recorded_pages
+from dejagaze.shared.session.settings import Settings
+from dejagaze.shared.storage.model_file import load_model
+from dejagaze.shared.storage.recording import open_recording
+
+
+def test_a_live_search_shows_the_pages_of_the_benchmark_s_loop(collage, tmp_path):
+    folder, options = collage / "images", {"seed": 4, "pages": 5, "grid": "3x2", "rate_hz": 60}
+
+    command = completed(["dejagaze", "search", folder, "--speed", "max"], tmp_path, **options)
+
+    (path,) = tmp_path.glob("searches/*.sqlite")
+    with open_recording(path) as recording:
+        live = [pictures for pictures, _ in recorded_pages(recording)]
+        (model,) = recording.start().settings["model"]
+        outcomes = list(recording.messages(Outcome))
+    benchmark = runpy.run_path(str(ROOT / "benchmarks/gaze_search.py"))
+    settings, index = Settings(relevant="red", **options), index_folder(folder)
+    by_gaze = benchmark["gaze_feedback"](load_model(tmp_path / model), settings)
+    assert live == benchmark["pages_shown"](index, settings, by_gaze)
+    assert live != benchmark["pages_shown"](index, settings, lambda _: ())
+    assert {(one.relevant, one.target, one.response) for one in outcomes} == {(None, None, None)}
+    assert dejagaze.verify(path).whole
+    assert command.output.splitlines()[-1] == f"Gallery: {path.with_suffix('.html')}"
+    assert "Simulated" in path.with_suffix(".html").read_text()
+    exported = dejagaze.export(path, tmp_path / "export")
+    assert len(list(exported.glob("images/*/*"))) == 30
+
+
+def test_a_search_that_is_broken_off_still_gets_its_gallery(collage, tmp_path):
+    words = ["dejagaze", "search", collage / "images", "--model", collage / "page.model"]
+    with Command([*words, "--speed", "4"], tmp_path, rate_hz=60) as command:
+        command.wait_for_text("P(relevant)")
+        command.process.send_signal(signal.SIGINT)
+        assert command.finish() == 130
+    (gallery,) = tmp_path.glob("searches/*.html")
+    assert f"Gallery: {gallery}" in command.output
+    assert "Ended early" in command.output
+    with pytest.raises(dejagaze.InputError, match="no interrupted session"):
+        dejagaze.run(out=gallery.parent, resume=True, port=command.port)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"tracker": "tobii", "model": None}, "needs a model; record a collage"),
+        ({"tracker": "tobii"}, "never scores a real person"),
+        ({"tracker": "mouse", "relevant": "red"}, "only for the simulated searcher"),
+        ({"relevant": "reds"}, "did you mean 'red'"),
+        ({"grid": "2 by 2"}, "such as 3x2"),
+        ({"grid": "10x10"}, "under 2 degrees"),
+        ({"grid": "7x7"}, "too few pictures for a page of 49"),
+    ],
+)
+def test_a_search_that_cannot_work_is_refused_before_it_starts(collage, tmp_path, options, message):
+    with pytest.raises(dejagaze.InputError, match=message):
+        dejagaze.search(
+            collage / "images", out=tmp_path / "out", **{"model": collage / "page.model"} | options
+        )
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_model_that_names_no_picture_is_refused(collage, model_file, tmp_path):
+    dejagaze.train(collage / "cohort", tmp_path / "klami.model", task="page", method="klami")
+    for model, message in ((tmp_path / "klami.model", "which picture"), (model_file, "unseen")):
+        with pytest.raises(dejagaze.InputError, match=message):
+            dejagaze.search(collage / "images", model=model)
