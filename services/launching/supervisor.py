@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 
 import psutil
 
@@ -70,9 +71,13 @@ class _Worker:
         # Python imports from the working folder, so it must not be the user's.
         folder = Path(__file__).parent
         process = self._process = subprocess.Popen(self._command, env=self._environment, cwd=folder)
+        # With a time-out of its own, `wait` would wake 40 times a second to look.
+        waiter = Thread(target=process.wait, daemon=True)
+        waiter.start()
         while True:
-            with suppress(subprocess.TimeoutExpired):
-                return process.wait(POLL_S), time.monotonic() - born
+            waiter.join(POLL_S)
+            if process.returncode is not None:
+                return process.returncode, time.monotonic() - born
             if self.stopping and time.monotonic() > self._kill_at:
                 process.kill()
 

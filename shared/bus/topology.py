@@ -7,6 +7,7 @@ HOST = "127.0.0.1"  # gaze is personal data
 HEALTH = "health"
 
 Kind = Literal["source", "essential", "optional"]
+Pace = Literal["urgent", "usual", "patient"]
 
 PUBLISHERS = {
     "gaze": "tracker",
@@ -31,17 +32,21 @@ class Role:
     """From the `port` setting. Messages go out here, requests come in at +1, metrics are at +2."""
     listens: tuple[str, ...]
     """Every service also publishes and hears `health`."""
+    pace: Pace = "usual"
+    """On waking, an urgent one takes a core from others, and a patient one waits for its turn."""
 
 
 SERVICES = {
-    "tracker": Role("source", 0, ("session", "stimulus", "pointer")),
+    "tracker": Role("source", 0, ("session", "stimulus", "pointer"), "urgent"),
     "presenter": Role("source", 3, ("glance", "input", "accuracy", "prediction")),
-    "fixations": Role("essential", 6, ("session", "stimulus", "gaze", "input")),
+    "fixations": Role("essential", 6, ("session", "stimulus", "gaze", "input"), "urgent"),
     # Never `outcome`: what the classifier cannot hear, it cannot use.
-    "classifier": Role("optional", 9, ("session", "fixation", "scanpath")),
-    "recorder": Role("essential", 12, tuple(PUBLISHERS)),
+    "classifier": Role("optional", 9, ("session", "fixation", "scanpath"), "urgent"),
+    "recorder": Role("essential", 12, tuple(PUBLISHERS), "patient"),
     # Glances are enough to show gaze, and cost far less than every sample.
-    "monitor": Role("optional", 15, tuple(t for t in PUBLISHERS if t not in ("gaze", "pointer"))),
+    "monitor": Role(
+        "optional", 15, tuple(t for t in PUBLISHERS if t not in ("gaze", "pointer")), "patient"
+    ),
 }
 PAGE_OFFSET = 18
 PORT_COUNT = PAGE_OFFSET + 1
