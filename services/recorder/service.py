@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from dejagaze.shared.bus.messages import (
+    SAMPLE_BYTES,
     AnyMessage,
     End,
     Gaze,
@@ -28,6 +29,7 @@ from dejagaze.shared.storage.recording_writer import RecordingWriter
 
 COMMIT_S = 0.05
 NAP_S = 0.005  # lets gaze gather, so that the cores stay free for predictions
+FLOOD_BYTES = 100 * SAMPLE_BYTES  # so much gaze in one message means that more is waiting
 LOW_DISK_BYTES = 1_000_000_000
 FULL_DISK_BYTES = 20_000_000  # room to finish the viewing under way
 
@@ -73,7 +75,7 @@ class Recorder(Service):
     def work(self) -> bool:
         if time.monotonic() >= self._next_commit:
             self._commit()
-        elif self._pending and isinstance(self._pending[-1][0], Gaze) and not self.node.news:
+        elif self._pending and _trickles(self._pending[-1][0]) and not self.node.news:
             time.sleep(NAP_S)
         return False
 
@@ -135,3 +137,7 @@ class Recorder(Service):
         self._exists, self._sync, self._fault, self._pending = True, False, None, []
         self._committed = {topic: inbox.last for topic, inbox in self.node.inboxes.items()}
         return True
+
+
+def _trickles(message: AnyMessage) -> bool:
+    return isinstance(message, Gaze) and len(message.samples) < FLOOD_BYTES

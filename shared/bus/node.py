@@ -149,7 +149,7 @@ class Node:
         if not (isinstance(message, Health) and message.service in SERVICES):
             self.set_aside += 1
             return []
-        self.news |= message.service not in self.peers
+        self.news |= message.state != self.state_of(message.service)
         self.peers[message.service] = message
         if message.service == "presenter":
             self._follow_presenter(message)

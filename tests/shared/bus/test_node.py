@@ -80,6 +80,20 @@ def test_a_request_is_repeated_until_its_service_is_there(join):
     assert wait_for(ask) == "enough"
 
 
+def test_a_change_in_the_state_of_a_peer_is_acted_on_at_once(join):
+    presenter, recorder = join("presenter"), join("recorder")
+    wait_for(lambda: turn(presenter) or turn(recorder) or recorder.state_of("presenter"))
+    assert not recorder.news
+
+    presenter.state = "drained"
+    turn(presenter)
+    while recorder.state_of("presenter") != "drained":
+        assert not recorder.news
+        recorder.receive(wait=True)
+
+    assert recorder.news
+
+
 def test_unreadable_messages_and_requests_are_counted_and_stop_nothing(join, port):
     recorder = join("recorder")
     inbox = recorder.inboxes["gaze"]
