@@ -8,7 +8,7 @@ from dejagaze.shared.methods.default.baseline import session_shifts, variance_ra
 from dejagaze.shared.methods.default.catalogue import RUNNING_COUNTS, WHOLE, stage_columns
 from dejagaze.shared.methods.default.deviations import Singles, standardise
 from dejagaze.shared.methods.default.norms import Normed, fit_norms
-from dejagaze.shared.methods.default.ridge import Discriminant, fit_discriminant
+from dejagaze.shared.methods.default.ridge import Discriminant, fit_discriminant, inner_folds
 from dejagaze.shared.methods.method import UNLABELLED, Parameters, TrainingSet
 
 # How much of the baseline to take away. Where one class comes first, the baseline holds part of
@@ -66,15 +66,16 @@ class _Stages:
         normed, training = self._normed, self._training
         rows = np.flatnonzero(self._labelled_counts >= first)
         columns = stage_columns(normed.features, first)
-        features = np.empty((len(rows), columns.stop - columns.start), np.float32)
-        _shifted(
-            normed.residuals, self._shifts, np.float32(strength), rows, columns.start, features
-        )
-        standardise(features, normed.spread[columns].astype(np.float32))
+        spread = normed.spread[columns].astype(np.float32)
+        folds = [rows[fold] for fold in inner_folds(training.people[rows])]
+        blocks = [np.empty((len(fold), len(spread)), np.float32) for fold in folds]
+        for fold, block in zip(folds, blocks, strict=True):
+            _shifted(
+                normed.residuals, self._shifts, np.float32(strength), fold, columns.start, block
+            )
+            standardise(block, spread)
         leeway = [LIKENESS_LEEWAY if one.is_likeness else 1.0 for one in normed.features[columns]]
-        return fit_discriminant(
-            features, training.labels[rows], training.people[rows], np.array(leeway)
-        )
+        return fit_discriminant(blocks, [training.labels[fold] for fold in folds], np.array(leeway))
 
 
 @compiled

@@ -23,7 +23,7 @@ MIN_SLOPE = 0.02
 CALIBRATION_PENALTY = 1.0
 NEWTON_STEPS = 8
 # The error after a step is about its square.
-LAST_STEP = 1e-4
+LAST_STEP = 1e-3
 
 
 class Discriminant(NamedTuple):
@@ -33,14 +33,10 @@ class Discriminant(NamedTuple):
     """The correlation of held-out scores with the labels."""
 
 
-def fit_discriminant(
-    features: Singles, labels: Integers, people: Integers, leeway: Floats
-) -> Discriminant:
-    """On standardised features. A feature with more `leeway` is penalised less."""
-    folds = _folds(people)
-    blocks = [features.take(rows, axis=0) for rows in folds]
-    share_seen = labels.mean()
-    targets = [labels[rows] - share_seen for rows in folds]
+def fit_discriminant(blocks: list[Singles], labels: list[Integers], leeway: Floats) -> Discriminant:
+    """On standardised features, fold by fold. A feature with more `leeway` is penalised less."""
+    share_seen = np.concatenate(labels).mean()
+    targets = [one - share_seen for one in labels]
     centre, grams, pulls = _products(blocks, targets)
     grams *= np.outer(leeway, leeway)
     pulls *= leeway
@@ -61,10 +57,10 @@ def fit_discriminant(
     return Discriminant(weights, float(bias - weights @ centre), float(merits[best]))
 
 
-def _folds(people: Integers) -> list[Integers]:
+def inner_folds(people: Integers) -> list[Integers]:
     """Of whole people; of viewings, if there is only one person."""
-    names, groups = np.unique(people, return_inverse=True)
-    folds = (groups if len(names) > 1 else np.arange(len(people))) % INNER_FOLDS
+    groups = np.diff(people, prepend=people[0]).astype(bool).cumsum()
+    folds = (groups if groups[-1] else np.arange(len(people))) % INNER_FOLDS
     return [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
 
 
@@ -102,10 +98,10 @@ def _ridge_weights(gram: Floats, pull: Floats, penalties: Floats) -> Floats:
 
 def _calibrate(scores: Floats, seen: NDArray[np.bool_]) -> tuple[float, float]:
     """Platt's slope and bias, without scikit-learn, whose import takes longer than a small fit."""
-    terms = np.array([scores, np.ones_like(scores)])
+    terms = np.array([scores, np.ones_like(scores)], np.float32)
     fitted = np.zeros(2)
     for _ in range(NEWTON_STEPS):
-        p_seen = 0.5 + 0.5 * np.tanh(fitted @ terms / 2)
+        p_seen = 0.5 + 0.5 * np.tanh((fitted / 2).astype(np.float32) @ terms)
         curvature = (terms * p_seen * (1 - p_seen)) @ terms.T + CALIBRATION_PENALTY * np.eye(2)
         step = np.linalg.solve(curvature, terms @ (seen - p_seen) - CALIBRATION_PENALTY * fitted)
         fitted += step
