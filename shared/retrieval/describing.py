@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
@@ -17,10 +17,8 @@ from dejagaze.shared.retrieval.patches import (
     colour_patches,
     edge_patches,
 )
+from dejagaze.shared.retrieval.progress import Progress
 from dejagaze.shared.retrieval.vocabulary import Axes, Patches, Vectors, Vocabulary
-
-if TYPE_CHECKING:
-    from dejagaze.shared.retrieval.index import Progress
 
 AREA_PX = 256 * 192
 VOCABULARY_PICTURES = 200
@@ -36,7 +34,7 @@ Made = TypeVar("Made")
 
 
 class Reader:
-    def __init__(self, folder: Path, stamps: Mapping[str, Stamp], progress: "Progress") -> None:
+    def __init__(self, folder: Path, stamps: Mapping[str, Stamp], progress: Progress) -> None:
         self._folder, self._stamps, self._progress = folder, stamps, progress
         self._sha256: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
@@ -44,33 +42,12 @@ class Reader:
     def learn(self, names: Sequence[str]) -> Stored | None:
         """Learn the codes from a random sample, and describe all. None if none can be read."""
         shuffled = [names[row] for row in np.random.default_rng(0).permutation(len(names))]
-        if not (vocabularies := self._vocabularies(shuffled)):
-            return None
-        with self._progress("Indexing pictures", len(names)) as advance:
-
-            def in_full(picture: Image.Image) -> list[Vectors]:
-                fisher = [
-                    vocabularies[one].fisher_vector(PATCHES[one](picture)) for one in FEATURES
-                ]
-                return [*fisher, colour_histogram(picture)]
-
-            sample, rest = self._first(AXES_PICTURES, shuffled, in_full, advance)
-            if not sample:
-                return None
-            *fisher, histograms = map(np.array, zip(*sample.values(), strict=True))
-            codes = {
-                feature: Code(vocabularies[feature], Axes.fit(vectors, AXES))
-                for feature, vectors in zip(FEATURES, fisher, strict=True)
-            }
-            short = [
-                codes[one].axes.project(long) for one, long in zip(FEATURES, fisher, strict=True)
-            ]
-            first = self._entries(list(sample), [*short, histograms], learnt=True)
-            others = self._describe(rest, codes, advance, learnt=True)
-        return Stored(codes, first.joined(others), exact=True)
+        with threadpool_limits(1):  # the same sums on any number of cores
+            vocabularies = self._vocabularies(shuffled)
+            return self._coded(shuffled, vocabularies) if vocabularies else None
 
     def describe(self, names: Sequence[str], codes: dict[str, Code]) -> Entries:
-        with self._progress("Indexing new pictures", len(names)) as advance:
+        with self._progress("Indexing new pictures", len(names)) as advance, threadpool_limits(1):
             return self._describe(names, codes, advance, learnt=False)
 
     def _vocabularies(self, names: Sequence[str]) -> dict[str, Vocabulary]:
@@ -87,6 +64,24 @@ class Reader:
                 vocabularies[feature] = Vocabulary.fit(pooled, WORDS[feature])
                 advance()
         return vocabularies
+
+    def _coded(self, names: Sequence[str], vocabularies: dict[str, Vocabulary]) -> Stored | None:
+        def in_full(picture: Image.Image) -> list[Vectors]:
+            fisher = [vocabularies[one].fisher_vector(PATCHES[one](picture)) for one in FEATURES]
+            return [*fisher, colour_histogram(picture)]
+
+        with self._progress("Indexing pictures", len(names)) as advance:
+            sample, rest = self._first(AXES_PICTURES, names, in_full, advance)
+            if not sample:
+                return None
+            *fisher, histograms = map(np.array, zip(*sample.values(), strict=True))
+            codes, short = {}, []
+            for feature, vectors in zip(FEATURES, fisher, strict=True):
+                codes[feature] = Code(vocabularies[feature], Axes.fit(vectors, AXES))
+                short.append(codes[feature].axes.project(vectors))
+            first = self._entries(list(sample), [*short, histograms], learnt=True)
+            others = self._describe(rest, codes, advance, learnt=True)
+        return Stored(codes, first.joined(others), exact=True)
 
     def _describe(
         self,
@@ -145,7 +140,7 @@ class Reader:
         threads = Parallel(
             min(cpu_count(), MAX_THREADS), require="sharedmem", return_as="generator"
         )
-        with strict_decoding(), threadpool_limits(1):
+        with strict_decoding():
             for name, made in zip(names, threads(map(delayed(attempt), names)), strict=True):
                 advance()
                 if made is not None:

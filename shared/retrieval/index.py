@@ -1,18 +1,14 @@
 """A folder's pictures as vectors, read once and then kept in the user's cache folder."""
 
 import hashlib
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.retrieval.files import Listing, list_pictures, why_unreadable
 from dejagaze.shared.retrieval.index_file import Entries, Stored, cache_file, load, save
+from dejagaze.shared.retrieval.progress import Progress, no_bar
 from dejagaze.shared.retrieval.vocabulary import Vectors
-
-Progress = Callable[[str, int | None], AbstractContextManager[Callable[[], None]]]
-"""Opens a bar for a task of so many steps, and yields what to call after each step."""
 
 
 @dataclass(frozen=True)
@@ -39,11 +35,7 @@ class Index:
         return digest.hexdigest()
 
 
-def _unseen(_task: str, _steps: int | None) -> AbstractContextManager[Callable[[], None]]:
-    return nullcontext(lambda: None)
-
-
-def index_folder(folder: Path, *, progress: Progress = _unseen, exact: bool = False) -> Index:
+def index_folder(folder: Path, *, progress: Progress = no_bar, exact: bool = False) -> Index:
     """The index as the folder is now. Only new and changed pictures are read, as a rule.
 
     The vocabularies are learnt again once most pictures are newer than they are. With `exact`,

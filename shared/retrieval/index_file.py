@@ -18,7 +18,7 @@ from dejagaze.shared.retrieval.vocabulary import Axes, Vectors, Vocabulary
 from dejagaze.shared.storage.new_paths import replaced_file
 from dejagaze.shared.terminal import caution
 
-FORMAT = 4
+FORMAT = 1
 """Raise it with any change to what a picture's vectors are: old and new ones must never mix."""
 FEATURES = ("edges", "colour")
 

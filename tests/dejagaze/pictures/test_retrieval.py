@@ -1,0 +1,125 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from drawn_pictures import draw_folder
+from PIL import Image
+from sklearn import metrics
+from typer.testing import CliRunner
+
+import dejagaze
+from dejagaze.cli import app
+from dejagaze.pictures.figures import figures
+from dejagaze.pictures.judging import held_out
+from dejagaze.reports.ranking import write_gallery
+from dejagaze.shared.retrieval import describing
+from dejagaze.shared.retrieval.classifier import Verdicts
+
+MARKUP = "<b>&.jpg"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = draw_folder(tmp_path_factory.mktemp("pictures"), striped=8, plain=16)
+    shutil.copy(folder / "striped/0.png", folder / "plain/copy.png")
+    Image.open(folder / "plain/0.png").save(folder / "plain/saved-again.bmp")
+    (folder / MARKUP).write_text("not a picture")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(describing, "VOCABULARY_PATCHES", 2_000)
+        dejagaze.index(folder)
+    return folder
+
+
+def output(*words):
+    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).stdout
+
+
+def test_index_counts_the_pictures_and_names_the_skipped(folder, caplog):
+    assert output("index", folder) == "Indexed 26 pictures: 0 read now, 26 unchanged. Skipped 1.\n"
+    assert f"Skipped {MARKUP}: damaged" in caplog.text
+
+
+def test_a_kind_is_found_and_copies_count_once(folder, tmp_path):
+    words = "retrieval", folder, "--folds", 4, "--relevant"
+    result = json.loads(output(*words, "./striped/", "--json"))
+    assert (result["pictures"], result["relevant_pictures"]) == (25, 8)
+    assert list(result["methods"]) == ["edges", "colour", "combined"]
+    assert result["methods"]["combined"]["auc"] > 0.95
+    assert result["methods"]["combined"]["recall"] > 0.8
+    assert result["baselines"]["always_no"]["accuracy"] == pytest.approx(17 / 25)
+    assert list(result["skipped"]) == [MARKUP]
+    assert "1 file with the same content" in result["warnings"][0]
+    assert "look almost the same" in result["warnings"][1]
+
+    text = output(*words, folder / "striped", "--report", tmp_path / "r.html")
+    page = (tmp_path / "r.html").read_text(encoding="utf-8")
+    for shown in text, page:
+        assert f"{result['baselines']['histogram']['auc']:.3f}" in shown
+    assert "&lt;b&gt;&amp;.jpg" in page
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"relevant": "stripes"}, "did you mean 'striped'"),
+        ({"relevant": "striped", "folds": 9}, "set --folds 2 to 8"),
+        ({"relevant": "striped", "folds": 2, "report": "plain/1.png"}, "never overwritten"),
+    ],
+)
+def test_bad_input_is_refused(folder, monkeypatch, options, message):
+    monkeypatch.chdir(folder)
+    with pytest.raises(dejagaze.InputError, match=message):
+        dejagaze.retrieval(".", **options)
+
+
+def test_labels_that_the_look_cannot_tell_score_at_chance():
+    rng = np.random.default_rng(0)
+    vectors = dict.fromkeys(("edges", "colour", "histogram"), rng.normal(size=(160, 64)))
+    labels = np.arange(160) < 60
+    for verdicts in held_out(vectors, labels, folds=2, seed=0).values():
+        assert figures(verdicts, labels)["auc"] == pytest.approx(0.5, abs=0.12)
+
+
+def test_the_figures_are_those_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    labels = rng.random(200) < 0.3
+    p_relevant = (rng.random(200) * 0.7 + 0.3 * labels).round(1)
+    said = p_relevant > 0.6
+    ours = figures(Verdicts(p_relevant, said), labels)
+    assert ours["auc"] == pytest.approx(metrics.roc_auc_score(labels, p_relevant))
+    for name in "accuracy", "precision", "recall":
+        assert ours[name] == pytest.approx(getattr(metrics, f"{name}_score")(labels, said))
+    assert list(ours["confusion"].values()) == list(metrics.confusion_matrix(labels, said).flat)
+    resampled = [
+        metrics.roc_auc_score(labels[rows], p_relevant[rows])
+        for rows in rng.integers(200, size=(100, 200))
+    ]
+    assert np.ptp(ours["auc_interval"]) == pytest.approx(2 * 1.96 * np.std(resampled), rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("gaze", "label"), [("simulated", "Simulated gaze"), ("mouse", "Mouse, not"), ("tracker", None)]
+)
+def test_the_gallery_shows_the_best_and_says_what_steered_it(folder, tmp_path, gaze, label):
+    index, path = dejagaze.index(folder), tmp_path / "gallery.html"
+    index = replace(index, names=[MARKUP, *index.names[1:]])
+    ranking = np.array([3, 1, 0, 2]), np.array([0.9, 0.5, 0.25, 0.1])
+    write_gallery(path, index, ranking, {3: 0.87, 1: np.nan}, gaze=gaze, top=3)
+
+    head, *tiles = path.read_text(encoding="utf-8").split("<li>")
+    assert f'class="simulated">{label}' in head if label else 'class="simulated"' not in head
+    expected = [
+        (index.names[3], "score 0.90", "P(relevant) 0.87", "data:image/jpeg"),
+        (index.names[1], "score 0.50", "no evidence", "data:image/jpeg"),
+        ("&lt;b&gt;&amp;.jpg", "score 0.25", "Not shown", "Changed or removed"),
+    ]
+    for tile, words in zip(tiles, expected, strict=True):
+        assert all(one in tile for one in words)
+
+
+def test_animals_are_found_among_real_photos(real_data):
+    result = dejagaze.retrieval(real_data / "photos", "animal")
+    assert result["methods"]["combined"]["auc"] >= 0.83
+    assert result["methods"]["combined"]["recall"] > 0.5
