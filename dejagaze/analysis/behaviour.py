@@ -4,25 +4,32 @@ import polars as pl
 from scipy import special
 
 from dejagaze.analysis.inference import Entry, LeftOutError, against_zero, paired_tests
+from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.training import label_column
+from dejagaze.shared.storage.page_labels import relevant_pages
 
 SUMMARISED = ("score", "accuracy", "hit_rate", "false_alarm_rate", "d_prime", "criterion", "rt_ms")
 
 
-def behaviour(viewings: pl.DataFrame) -> Entry:
-    answered = viewings.drop_nulls(["seen", "response"])
+def behaviour(dataset: Dataset, task: Task) -> Entry:
+    """On pages, the signal is a relevant picture."""
+    truth = dataset.table["seen"] if task == "seen" else relevant_pages(dataset.table, dataset.name)
+    answered = dataset.table.with_columns(signal=truth).drop_nulls(["signal", "response"])
     if answered.is_empty():
-        raise LeftOutError("no viewing has both a response and a seen label")
-    seen, said, correct = pl.col("seen") == 1, pl.col("response") == 1, pl.col("correct")
-    answered = answered.with_columns(correct=seen == said)
+        column = label_column("seen", task)
+        raise LeftOutError(f"no viewing has both a response and a {column} label")
+    signal, said, correct = pl.col("signal") == 1, pl.col("response") == 1, pl.col("correct")
+    answered = answered.with_columns(correct=signal == said)
     people = answered.group_by("participant", maintain_order=True).agg(
         score=2 * correct.sum().cast(pl.Int64) - pl.len(),
         accuracy=correct.mean(),
-        hits=(seen & said).sum(),
-        misses=(seen & ~said).sum(),
-        false_alarms=(~seen & said).sum(),
-        correct_rejections=(~seen & ~said).sum(),
-        hit_rate=said.filter(seen).mean(),
-        false_alarm_rate=said.filter(~seen).mean(),
+        hits=(signal & said).sum(),
+        misses=(signal & ~said).sum(),
+        false_alarms=(~signal & said).sum(),
+        correct_rejections=(~signal & ~said).sum(),
+        hit_rate=said.filter(signal).mean(),
+        false_alarm_rate=said.filter(~signal).mean(),
         rt_ms=pl.col("rt_ms").mean(),
     )
     z_hit, z_alarm = _z(people, "hits", "misses"), _z(people, "false_alarms", "correct_rejections")

@@ -20,8 +20,11 @@ from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, checked_detector, read_study, result_files
 from dejagaze.shared.gaze.areas.items import ItemAreas
 from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.training import choose_window, window_caution
 from dejagaze.shared.storage.study import Study
+
+OTHER_EFFECTS = ("parts", "markov", "likeness")
 
 
 def analyse(
@@ -39,23 +42,20 @@ def analyse(
     [report_file] = result_files(data, report)
     detector = checked_detector(detector)
     study = read_study(data)
-    excluded = exclusion_counts(study.viewings, study.name, "seen")
+    task: Task = "page" if study.setup().collage else "seen"
+    excluded = exclusion_counts(study.viewings, study.name, task)
     study = _without_excluded(study)
     with working("Finding scanpaths and areas"):
         dataset = Dataset(study, detector=detector)
-        used_ms = choose_window(dataset.name, dataset.setup, window_ms)
-        layouts = Layouts(dataset, used_ms, seed)
-        measured = measured_viewings(layouts)
-    steps: dict[str, Callable[[], Entry]] = {
-        "behaviour": partial(behaviour, dataset.table),
-        "quality": partial(quality, study, dataset, used_ms),
-        **{name: partial(effect, measured, name) for name in CONTRASTS},
-        "parts": partial(parts, layouts),
-        "markov": partial(markov, layouts, seed),
-        "likeness": partial(likeness, layouts, seed),
-    }
-    found: dict[str, Entry | None] = dict.fromkeys(steps)
-    left_out = {}
+        used_ms = choose_window(dataset.name, dataset.setup, window_ms, task)
+        layouts = Layouts(dataset, used_ms, seed) if task == "seen" else None
+        steps: dict[str, Callable[[], Entry]] = {
+            "behaviour": partial(behaviour, dataset, task),
+            "quality": partial(quality, study, dataset, used_ms, task),
+            **(_memory_steps(layouts, seed) if layouts else {}),
+        }
+    found: dict[str, Entry | None] = dict.fromkeys([*steps, *CONTRASTS, *OTHER_EFFECTS])
+    left_out = {} if layouts else {"memory_effects": "these are pages that were searched"}
     with working("Analysing", len(steps)) as advance:
         for name, step in steps.items():
             try:
@@ -64,8 +64,9 @@ def analyse(
                 left_out[name] = str(reason)
             advance()
     effects = {name: found.pop(name) for name in CONTRASTS}
-    from_items = sum(isinstance(layouts.areas(one), ItemAreas) for one in layouts.rows)
-    warnings = [window_caution(dataset, used_ms, asked_ms=window_ms)]
+    areas = [layouts.areas(one) for one in layouts.rows] if layouts else []
+    from_items = sum(isinstance(one, ItemAreas) for one in areas)
+    warnings = [window_caution(dataset, used_ms, asked_ms=window_ms)] if layouts else []
     if len(dataset.participants) < 2:
         warnings.append("With one participant, nothing can be tested over participants.")
     result: dict[str, Any] = json_ready(
@@ -74,8 +75,13 @@ def analyse(
             "simulated": dataset.setup.simulated,
             "participants": len(dataset.participants),
             "viewings": dataset.table.height,
-            "settings": {"window_ms": used_ms, "detector": dataset.setup.detector, "seed": seed},
-            "layouts": {"from_items": from_items, "from_gaze": len(layouts.rows) - from_items},
+            "settings": {
+                "task": task,
+                "window_ms": used_ms,
+                "detector": dataset.setup.detector,
+                "seed": seed,
+            },
+            "layouts": {"from_items": from_items, "from_gaze": len(areas) - from_items},
             **found,
             "effects": effects,
             "excluded": excluded,
@@ -87,8 +93,18 @@ def analyse(
         from dejagaze.reports.analysis import write_analysis_report  # imports matplotlib
 
         with working("Drawing the report"):
-            write_analysis_report(report_file, result, layouts, dataset.image_files)
+            write_analysis_report(report_file, result, dataset, layouts)
     return result
+
+
+def _memory_steps(layouts: Layouts, seed: int) -> dict[str, Callable[[], Entry]]:
+    measured = measured_viewings(layouts)
+    return {
+        **{name: partial(effect, measured, name) for name in CONTRASTS},
+        "parts": partial(parts, layouts),
+        "markov": partial(markov, layouts, seed),
+        "likeness": partial(likeness, layouts, seed),
+    }
 
 
 def _without_excluded(study: Study) -> Study:

@@ -8,13 +8,14 @@ import polars as pl
 from dejagaze.analysis.inference import Entry, paired_tests
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.storage.study import Study
 from dejagaze.shared.storage.viewing_gaze import fixation_table
 
 
-def quality(study: Study, dataset: Dataset, window_ms: float | None) -> Entry:
+def quality(study: Study, dataset: Dataset, window_ms: float | None, task: Task) -> Entry:
     """Of whole viewings. Only whether a viewing is usable depends on the window."""
-    reasons = [one if isinstance(one, str) else None for one in dataset.admitted(window_ms)]
+    reasons = [one if isinstance(one, str) else None for one in dataset.admitted(window_ms, task)]
     labels = dataset.labels()
     viewings = dataset.table.select(
         "participant",

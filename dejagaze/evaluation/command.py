@@ -148,7 +148,7 @@ def evaluate(
 
         scored = {name: card.scored(one.judged).answered() for name, one in held_out.items()}
         with working("Drawing the report"):
-            write_evaluation_report(report_file, result, scored, dataset, dataset.image_files)
+            write_evaluation_report(report_file, result, scored, dataset)
     return result
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import chain
+from statistics import fmean
 from typing import Any, TypeVar
 from uuid import uuid4
 from weakref import WeakKeyDictionary
@@ -23,7 +24,8 @@ Jobs = int | Cluster | None
 
 # A worker takes seconds to import and warm up, which a shorter job would not win back.
 WORTH_WORKERS_S = 10.0
-TRIAL_S = 1.0
+WORTH_WARM_WORKERS_S = 1.0
+TRIAL_STEPS = 4
 # Neighbouring steps share what they derive, so they go together; several batches even out the end.
 BATCHES_PER_WORKER = 4
 LARGEST_BATCH = 32
@@ -50,20 +52,19 @@ def spread(
         if min(processes, left) > 1 and _is_worth_workers(spent_s, left, dataset in _parcels):
             yield from _on_cores(_batches(work, steps[done:], processes), dataset, processes)
             return
-        started = time.perf_counter()
+        started = time.process_time()
         outcome = work(dataset, step)
-        spent_s.append(time.perf_counter() - started)
+        spent_s.append(time.process_time() - started)
         yield outcome
 
 
-def _is_worth_workers(spent_s: Sequence[float], left: int, started: bool) -> bool:
+def _is_worth_workers(spent_s: Sequence[float], left: int, warm: bool) -> bool:
     """The first steps run here: they fill the caches, and show how long the rest will be."""
-    if len(spent_s) < 2:
-        # The first step's time is mostly imports and compilation, unless it is very long.
-        return sum(spent_s) > 2 * WORTH_WORKERS_S
-    trial_s = sum(spent_s[1:])
-    expected_s = trial_s / (len(spent_s) - 1) * left
-    return expected_s > TRIAL_S if started else trial_s > TRIAL_S and expected_s > WORTH_WORKERS_S
+    if len(spent_s) < TRIAL_STEPS:
+        # Their time is mostly imports and compilation, unless it is very long.
+        return sum(spent_s) > WORTH_WORKERS_S
+    expected_s = fmean(spent_s[len(spent_s) // 2 :]) * left
+    return expected_s > (WORTH_WARM_WORKERS_S if warm else WORTH_WORKERS_S)
 
 
 def _batches(

@@ -24,6 +24,7 @@ from dejagaze.reports.analysis_text import (
 from dejagaze.reports.canvas import Canvas, drawing
 from dejagaze.reports.gallery import gallery
 from dejagaze.reports.page import Block, Folded, KeyFigure, Section, write_page
+from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.reports.tables import Result, Table, exclusions, number, with_interval
 from dejagaze.shared.gaze.arrays import DURATION
 from dejagaze.shared.methods.dataset import Dataset
@@ -55,15 +56,17 @@ _MARKOV: _Columns = {
 
 
 def write_analysis_report(
-    path: Path, result: Result, layouts: Layouts, image_files: Mapping[str, Path]
+    path: Path, result: Result, dataset: Dataset, layouts: Layouts | None
 ) -> None:
-    dataset = layouts.dataset
+    """Pages that were searched have no `layouts`."""
     with drawing(result["simulated"]) as canvas:
         sections = [
             _behaviour(canvas, result["behaviour"], dataset.table),
             _quality(canvas, result, dataset),
             *(_contrast(canvas, name, entry) for name, entry in contrasts(result)),
-            gallery(canvas, layouts, image_files),
+            gallery(canvas, layouts, dataset.image_files)
+            if layouts
+            else page_gallery(canvas, dataset, result["settings"]["window_ms"]),
             Section("Left out", list(left_out(result))),
             Section("Methods", [methods_paragraph.of_analysis(result, dataset.setup.screen)]),
         ]

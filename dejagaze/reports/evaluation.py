@@ -35,7 +35,6 @@ def write_evaluation_report(
     result: Result,
     scored: Mapping[str, Scored],
     dataset: Dataset,
-    image_files: Mapping[str, Path],
 ) -> None:
     settings = result["settings"]
     with drawing(result["simulated"]) as canvas:
@@ -47,7 +46,11 @@ def write_evaluation_report(
             _comparisons(result),
             _own_answers(result),
             _breakdowns(canvas, result),
-            gallery(canvas, Layouts(dataset, settings["window_ms"], settings["seed"]), image_files)
+            gallery(
+                canvas,
+                Layouts(dataset, settings["window_ms"], settings["seed"]),
+                dataset.image_files,
+            )
             if settings["task"] == "seen"
             else page_gallery(canvas, dataset, settings["window_ms"]),
             Section("Methods", [methods_paragraph.of_evaluation(result, dataset.setup.screen)]),

@@ -31,7 +31,7 @@ def of_evaluation(result: Result, screen: Screen) -> str:
     )
     missing = result["methods"][names[0]]["no_prediction"]
     sentences = [
-        *_gaze(result, screen, pages=task != "seen"),
+        *_gaze(result, screen),
         f"The {'method' if len(names) == 1 else 'methods'} {listed(names)} predicted "
         f"{PREDICTED[task, settings['label']]}, for {counted(result['viewings'], terms.unit)}"
         f"{positive}, by {split}. Everything was fitted inside the training folds"
@@ -154,9 +154,9 @@ def of_analysis(result: Result, screen: Screen) -> str:
     return " ".join([*sentences, _software(result)])
 
 
-def _gaze(result: Result, screen: Screen, *, pages: bool = False) -> list[str]:
+def _gaze(result: Result, screen: Screen) -> list[str]:
     detector, window_ms = result["settings"]["detector"], result["settings"]["window_ms"]
-    why = "" if pages else ", since the data lacks their timing"
+    why = ", since the data lacks their timing" * (result["settings"]["task"] == "seen")
     return [
         f"The data came from {participants(result)}, on a screen of {screen}.",
         f"Fixations were detected from the samples with the '{detector}' preset."
