@@ -1,9 +1,12 @@
-"""From the sample that ends a fixation to its prediction, beside an empty relay.
+"""From the sample that ends a fixation to its prediction, beside the peers and an empty relay.
 
-    python benchmarks/live_latency.py [--rounds 5] [--method NAME]
+    python benchmarks/live_latency.py [--predictions 1000] [--method NAME] [--page-open]
 
-Each round runs the whole stack on the demo at 1,200 Hz and real speed, and then the relay for as
-long: three processes, the same gaze messages at the same rate, and no work.
+Each round takes a minute for each of three, in turn, all at 1,200 Hz and real speed:
+- the whole stack, on the demo with a new simulated participant;
+- the pipeline of peers_pipeline.py, on the gaze just recorded;
+- the relay: three processes, the same gaze messages at the same rate, and no work.
+Rounds go on until each has that many predictions. It needs what peers_pipeline.py needs.
 """
 
 import argparse
@@ -13,7 +16,11 @@ import multiprocessing
 import struct
 import tempfile
 import time
+from collections.abc import Iterator
+from http.client import HTTPConnection, HTTPException
+from multiprocessing.synchronize import Event
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import zmq
@@ -21,20 +28,88 @@ import zmq
 import dejagaze
 from dejagaze.shared.bus.gaze_payload import pack_samples
 from dejagaze.shared.bus.messages import Gaze, Prediction, encode
+from dejagaze.shared.bus.topology import HOST, page_port
 from dejagaze.shared.gaze.arrays import blank_samples
 from dejagaze.shared.gaze.detection.detector import look_ahead_ms
 from dejagaze.shared.methods.registry import DEFAULT_METHOD
+from dejagaze.shared.session.settings import load_settings
 from dejagaze.shared.storage.recording import open_recording
 
 RATE_HZ = 1200
 SAMPLES_A_FIXATION = 360
+ROUND_S = 60
 STAMP = struct.Struct("<q?")  # when it was sent, and whether it ends a fixation
-PORT = 24700
+OURS, PEERS, RELAY = "dejagaze", "peers' pipeline", "empty relay"
 
 
-def relay_source(seconds: float) -> None:
+class Latency(NamedTuple):
+    median_ms: float
+    p99_ms: float
+    predictions: int
+
+
+def measure_latency(
+    predictions: int = 1000, method: str = DEFAULT_METHOD, *, page_open: bool = False
+) -> dict[str, Latency]:
+    """The figures of `OURS`, `PEERS` and `RELAY`."""
+    from peers_pipeline import peers_latencies_ms  # here, so that the relay's processes stay light
+
+    port = load_settings().port
+    timed: dict[str, list[float]] = {OURS: [], PEERS: [], RELAY: []}
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        cohort = dejagaze.simulate(participants=20, out=folder / "cohort")
+        dejagaze.train(cohort, model := folder / "model", method=method)
+        while min(map(len, timed.values())) < predictions:
+            with (
+                _page_on_the_feed(port) if page_open else contextlib.nullcontext(),
+                contextlib.redirect_stdout(io.StringIO()),
+            ):
+                recording = dejagaze.run(model=model, out=folder / "recordings", rate_hz=RATE_HZ)
+            timed[OURS] += stack_latencies_ms(recording)
+            timed[PEERS] += peers_latencies_ms(recording)
+            timed[RELAY] += relay_latencies_ms(port, ROUND_S)
+    return {
+        name: Latency(*np.percentile(latencies_ms, [50, 99]).tolist(), len(latencies_ms))
+        for name, latencies_ms in timed.items()
+    }
+
+
+def stack_latencies_ms(path: Path) -> list[float]:
+    assert dejagaze.verify(path).whole
+    with open_recording(path) as recording:
+        running = [one for one in recording.messages(Prediction) if one.cause_ns]
+    return [(one.sent_ns - one.cause_ns) / 1e6 for one in running]
+
+
+@contextlib.contextmanager
+def _page_on_the_feed(port: int) -> Iterator[None]:
+    spawn = multiprocessing.get_context("spawn")
+    page = spawn.Process(target=read_feed, args=[port, fed := spawn.Event()])
+    page.start()
+    try:
+        yield
+    finally:
+        page.terminate()
+        page.join()
+    assert fed.is_set(), "the page got no update"
+
+
+def read_feed(port: int, fed: Event) -> None:
+    """Take every update, as the operator's page does. Nothing is drawn."""
+    while not fed.is_set():
+        connection = HTTPConnection(HOST, page_port(port))
+        with contextlib.closing(connection), contextlib.suppress(OSError, HTTPException):
+            connection.request("GET", "/live")
+            for line in connection.getresponse():
+                if line.startswith(b"data:"):
+                    fed.set()
+        time.sleep(0.1)
+
+
+def relay_source(port: int, seconds: float) -> None:
     out = zmq.Context().socket(zmq.PUB)
-    out.bind(f"tcp://127.0.0.1:{PORT}")
+    out.bind(f"tcp://127.0.0.1:{port}")
     body = encode(Gaze(time_ms=0.0, rate_hz=RATE_HZ, samples=pack_samples(blank_samples(1))))
     start = time.monotonic()
     for number in range(int(seconds * RATE_HZ)):
@@ -44,9 +119,9 @@ def relay_source(seconds: float) -> None:
         out.send(stamp + body)
 
 
-def relay_middle() -> None:
-    incoming, out = _listener(PORT), zmq.Context().socket(zmq.PUB)
-    out.bind(f"tcp://127.0.0.1:{PORT + 1}")
+def relay_middle(port: int) -> None:
+    incoming, out = _listener(port), zmq.Context().socket(zmq.PUB)
+    out.bind(f"tcp://127.0.0.1:{port + 1}")
     while True:
         topic, body = incoming.recv(), incoming.recv()
         if body[STAMP.size - 1]:
@@ -54,16 +129,16 @@ def relay_middle() -> None:
             out.send(body)
 
 
-def relay_latencies_ms(seconds: float) -> list[float]:
+def relay_latencies_ms(port: int, seconds: float) -> list[float]:
     spawn = multiprocessing.get_context("spawn")
     others = [
-        spawn.Process(target=relay_middle),
-        spawn.Process(target=relay_source, args=[seconds]),
+        spawn.Process(target=relay_middle, args=[port]),
+        spawn.Process(target=relay_source, args=[port, seconds]),
     ]
     for process in others:
         process.start()
     latencies_ms = []
-    with _listener(PORT + 1) as incoming, contextlib.suppress(zmq.Again):
+    with _listener(port + 1) as incoming, contextlib.suppress(zmq.Again):
         incoming.rcvtimeo = 3000
         while True:
             _, body = incoming.recv(), incoming.recv()
@@ -72,15 +147,6 @@ def relay_latencies_ms(seconds: float) -> list[float]:
         process.terminate()
         process.join()
     return latencies_ms
-
-
-def stack_latencies_ms(model: Path, folder: Path) -> list[float]:
-    with contextlib.redirect_stdout(io.StringIO()):
-        path = dejagaze.run(model=model, out=folder, rate_hz=RATE_HZ, port=PORT + 10)
-    assert dejagaze.verify(path).whole
-    with open_recording(path) as recording:
-        running = [one for one in recording.messages(Prediction) if one.cause_ns]
-    return [(one.sent_ns - one.cause_ns) / 1e6 for one in running]
 
 
 def _listener(port: int) -> zmq.Socket[bytes]:
@@ -92,24 +158,20 @@ def _listener(port: int) -> zmq.Socket[bytes]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--predictions", type=int, default=1000)
     parser.add_argument("--method", default=DEFAULT_METHOD)
+    parser.add_argument("--page-open", action="store_true", help="read the monitor's feed as well")
     options = parser.parse_args()
-    stack: list[float] = []
-    relay: list[float] = []
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        cohort = dejagaze.simulate(participants=20, out=folder / "cohort")
-        dejagaze.train(cohort, folder / "model", method=options.method)
-        for _ in range(options.rounds):
-            stack += stack_latencies_ms(folder / "model", folder / "recordings")
-            relay += relay_latencies_ms(60)
-    ours, empty = np.percentile(stack, [50, 99]), np.percentile(relay, [50, 99])
-    print(f"{'':<12}{'count':>7}{'median':>10}{'99th':>10}")
-    print(f"{'dejagaze':<12}{len(stack):>7}{ours[0]:>7.3f} ms{ours[1]:>7.3f} ms")
-    print(f"{'empty relay':<12}{len(relay):>7}{empty[0]:>7.3f} ms{empty[1]:>7.3f} ms")
-    print(f"{'ratio':<12}{'':>7}{ours[0] / empty[0]:>10.2f}{ours[1] / empty[1]:>10.2f}")
-    print(f"Apart from this, the filter looks {look_ahead_ms('default', RATE_HZ):.0f} ms ahead.")
+    if options.predictions < 1:
+        parser.error("--predictions must be 1 or more")
+    figures = measure_latency(options.predictions, options.method, page_open=options.page_open)
+    print("| | Median | 99th percentile | Count |\n|---|---|---|---|")
+    for name, one in figures.items():
+        print(f"| {name} | {one.median_ms:.3f} ms | {one.p99_ms:.3f} ms | {one.predictions:,} |")
+    for slower, faster in ((PEERS, OURS), (OURS, RELAY)):
+        median, p99, _ = np.divide(figures[slower], figures[faster])
+        print(f"| {slower} / {faster} | {median:.2f} | {p99:.2f} | |")
+    print(f"\nApart from this, the filter looks {look_ahead_ms('default', RATE_HZ):.0f} ms ahead.")
 
 
 if __name__ == "__main__":
