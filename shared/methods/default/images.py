@@ -55,7 +55,7 @@ class Image:
 
     def take_means(self, residuals: Singles, spread: Singles, wanted: Singles) -> Singles:
         """Take from each of its rows the mean of that row's references. Returns a stranger's."""
-        weights = wanted / (2 * self.per_class + PRIOR_VIEWINGS)
+        weights: Singles = wanted / np.float32(2 * self.per_class + PRIOR_VIEWINGS)
         _, _, signs, stranger_signs = self._references
         shift = np.zeros_like(spread)
         _take_means(
