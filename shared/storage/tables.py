@@ -1,16 +1,19 @@
 """One table of a study folder, read as people save it or refused with the place of the fault."""
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import polars as pl
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.storage.new_paths import replaced_file
-from dejagaze.shared.storage.text import decode, find_header, open_bytes, plain_lines
+from dejagaze.shared.storage.text import HEAD_BYTES, find_header, open_bytes, plain_utf8
 
 SUFFIXES = (".csv", ".csv.gz", ".parquet")
 MAX_TABLE_BYTES = 8_000_000_000
@@ -20,6 +23,7 @@ ANSWERS = {
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "new", "unseen"), 0),
 }
 UNGROUP = "save the numbers without thousands separators"
+POINT_GROUPED = r"^-?[1-9]\d{0,2}\.\d{3}$"
 FORMULA_START = r"[=+\-@\t\r]"
 LINE = "\0line"
 
@@ -73,7 +77,11 @@ def defused(table: pl.DataFrame) -> pl.DataFrame:
 
 def restored(table: pl.DataFrame) -> pl.DataFrame:
     """The inverse of `defused`."""
-    table = table.with_columns(pl.col(pl.String).str.replace(f"^'('*{FORMULA_START})", "${1}"))
+    table = table.with_columns(
+        cells.str.replace(f"^'('*{FORMULA_START})", "${1}")
+        for cells in table.select(pl.col(pl.String))
+        if cells.str.starts_with("'").any()
+    )
     return table.rename(lambda name: re.sub(f"^'(?='*{FORMULA_START})", "", name))
 
 
@@ -91,35 +99,64 @@ def _read_parquet(path: Path) -> pl.DataFrame:
     return pl.read_parquet(path, glob=False).with_row_index(LINE, offset=1)
 
 
-def _read_csv(path: Path, types: Collection[str], required: Collection[str]) -> pl.DataFrame:
-    with open_bytes(path) as file:
-        blocks, size = [], 0
-        while block := file.read(1 << 26):
-            blocks.append(block)
-            if (size := size + len(block)) > MAX_TABLE_BYTES:
-                raise InputError(f"{path}: over the limit of 8 GB for CSV; save it as Parquet")
-    text = plain_lines(decode(b"".join(blocks), path))
-    found = find_header(text, lambda cells: len({*map(plain_name, cells)} & {*types}))
+def _read_csv(
+    path: Path, types: Mapping[str, pl.DataType], required: Collection[str]
+) -> pl.DataFrame:
+    content = plain_utf8(_whole_file(path), path)
+    head = content[:HEAD_BYTES].decode(errors="ignore")
+    found = find_header(head, lambda cells: len({*map(plain_name, cells)} & {*types}))
     if found is None:
         raise InputError(f"{path}: no header row; it needs the columns {', '.join(required)}")
     title_rows, separator, header = found
     names = Counter(plain_name(name) for name in header if name.strip())
     if twice := [name for name, count in names.items() if count > 1]:
         raise InputError(f"{path}: two columns are named {twice[0]!r}; rename one")
+    read = partial(pl.read_csv, separator=separator, skip_lines=title_rows, infer_schema=False)
     try:
-        table = pl.read_csv(
-            text.encode(), separator=separator, skip_lines=title_rows, infer_schema=False
-        )
+        table = _with_plain_numbers(read, content, types)
     except pl.exceptions.ComputeError:
-        _name_ragged_line(text, separator, title_rows, len(header), path)
+        _name_ragged_line(content.decode(), separator, title_rows, len(header), path)
         raise
     unnamed = [name for name, cell in zip(table.columns, header, strict=True) if not cell.strip()]
+    filled = (
+        cells.str.strip_chars() != "" if cells.dtype == pl.String else cells.is_not_null()
+        for cells in table
+    )
     return (
         table.with_row_index(LINE, offset=title_rows + 2)
-        .filter(pl.any_horizontal(pl.exclude(LINE).str.strip_chars() != ""))
+        .filter(pl.any_horizontal(filled))
         .drop(name for name in unnamed if table[name].null_count() == table.height)
         .pipe(restored)
     )
+
+
+def _whole_file(path: Path) -> bytes:
+    content = io.BytesIO()
+    with open_bytes(path) as file:
+        while content.write(file.read(1 << 24)):
+            if content.tell() > MAX_TABLE_BYTES:
+                raise InputError(f"{path}: over the limit of 8 GB for CSV; save it as Parquet")
+    return content.getvalue()
+
+
+def _with_plain_numbers(
+    read: Callable[..., pl.DataFrame], content: bytes, types: Mapping[str, pl.DataType]
+) -> pl.DataFrame:
+    """Numbers as numbers, if all are plain: far less work. Else `Cells` gets them as text."""
+    with suppress(pl.exceptions.PolarsError):
+        first = read(content[: content.rfind(b"\n", 0, HEAD_BYTES) + 1])
+        numbers = {
+            # Only whole numbers are safe where a point may yet turn out to group thousands.
+            cells.name: pl.Int64 if _may_be_grouped(cells.str.strip_chars()) else pl.Float64
+            for cells in first
+            if types.get(plain_name(cells.name)) in (pl.Int64, pl.Float64)
+        }
+        return read(content, schema_overrides=numbers)
+    return read(content)
+
+
+def _may_be_grouped(text: pl.Series) -> bool:
+    return text.str.contains(rf"{POINT_GROUPED}|^-?\d{{1,3}}$|^\D*$").all()
 
 
 def _name_ragged_line(text: str, separator: str, title_rows: int, width: int, path: Path) -> None:
@@ -200,10 +237,8 @@ class Cells:
 
     def _refuse_thousands_points(self, text: pl.Series) -> None:
         """Whatever writes 1.250 for one and a quarter also writes 830.000, and never 830."""
-        grouped = r"^-?[1-9]\d{0,2}\.\d{3}$"
-        either = rf"{grouped}|^-?\d{{1,3}}$|^\D*$"
-        if all(part.str.contains(either).all() for part in (text.head(100), text)):
-            padded = text.str.contains(grouped) & text.str.ends_with("0")
+        if _may_be_grouped(text.head(100)) and _may_be_grouped(text):
+            padded = text.str.contains(POINT_GROUPED) & text.str.ends_with("0")
             if padded.any() and text.str.contains(r"^-?\d+$").any():
                 self.refuse(padded, text, f"may hold a decimal or a thousands point; {UNGROUP}")
 

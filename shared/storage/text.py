@@ -38,6 +38,13 @@ def decode(content: bytes, path: Path) -> str:
     return str(_match(content, path))
 
 
+def plain_utf8(content: bytes, path: Path) -> bytes:
+    """As `plain_lines`. Gigabytes of samples are ASCII, and are then not copied to be decoded."""
+    if not content.isascii() or b"\0" in content:
+        return plain_lines(decode(content, path)).encode()
+    return plain_lines(content.decode()).encode() if b"\r" in content else content
+
+
 def _match(content: bytes, path: Path) -> CharsetMatch:
     if not (matches := from_bytes(content, cp_isolation=ENCODINGS, threshold=math.inf)):
         raise InputError(f"{path}: not text; save it as UTF-8")
