@@ -1,9 +1,11 @@
 """A Dask cluster as joblib's back end. Dask is imported only when one is named."""
 
+import asyncio
 import hashlib
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -47,10 +49,12 @@ class Cluster:
         self._address, self._client, self._data = address, client, data
         with parallel_config("dask", client=client, scatter=[data]) as config:
             self._backend = config["backend"]
+        # Told of only one worker, joblib would quietly do the work on this machine instead.
+        self._backend.effective_n_jobs = lambda n_jobs: max(2, self.workers)
 
     @property
     def workers(self) -> int:
-        return max(1, len(self._client.nthreads()))
+        return len(self._client.nthreads()) or 1
 
     def run(self, batches: Sequence[Callable[[Any], Outcome]]) -> Iterator[Outcome]:
         """Each batch on the data, in order.
@@ -97,6 +101,8 @@ def connected(address: str, data: object) -> Iterator[Cluster]:
 
     with _quiet():
         try:
+            with ThreadPoolExecutor(1) as apart:  # a notebook's own thread already runs a loop
+                apart.submit(asyncio.run, _greet(address)).result()
             client = Client(
                 address, timeout=ANSWER_S, set_as_default=False, direct_to_workers=False
             )
@@ -112,13 +118,21 @@ def connected(address: str, data: object) -> Iterator[Cluster]:
             client.close()
 
 
+async def _greet(address: str) -> None:
+    """A client would wait for ever on a port that accepts it and then says nothing."""
+    from distributed.core import rpc
+
+    async with rpc(address, timeout=ANSWER_S) as scheduler:
+        identity = await asyncio.wait_for(scheduler.identity(), ANSWER_S)
+    if identity["type"] != "Scheduler":
+        raise ConnectionError(f"a {identity['type']} answers")
+
+
 def _unfit(client: Any) -> str | None:
     """Asked before any gaze is sent."""
-    from distributed.utils import TimeoutError as DaskTimeoutError
-
     try:
         client.wait_for_workers(1, timeout=WORKERS_S)
-    except DaskTimeoutError:
+    except asyncio.TimeoutError:
         return "the scheduler has no workers; start some with `dask worker`"
     mend = "install this same dejagaze on the scheduler and every worker, and restart them"
     digests = {}
