@@ -10,7 +10,7 @@ from dejagaze.services.monitor.pictures import picture_address
 from dejagaze.services.monitor.quality import quality
 from dejagaze.services.monitor.results import results
 from dejagaze.services.monitor.state import SessionState
-from dejagaze.services.monitor.viewings import Viewing
+from dejagaze.services.monitor.viewings import Viewing, probability
 from dejagaze.shared.bus.lifecycle import HEARTBEAT_S
 from dejagaze.shared.bus.messages import (
     PAUSED,
@@ -22,6 +22,7 @@ from dejagaze.shared.bus.messages import (
     Prediction,
 )
 from dejagaze.shared.bus.topology import SERVICES
+from dejagaze.shared.gaze.geometry import Stimulus
 
 SILENT_NS = 6 * HEARTBEAT_S * 1e9
 
@@ -118,7 +119,8 @@ def _viewing(state: SessionState) -> Json:
     section = {
         "shown": _shown(shown, state) if shown else None,
         "cross": coming.cross if coming else None,
-        "next_picture": _picture(coming.onset.image, state) if coming and coming.onset else None,
+        "next_pictures": _pictures(coming.onset, state) if coming and coming.onset else [],
+        "task": state.task,
         "models": state.models,
         # Its reasons stay during the next viewing: a cross is too short to read them.
         "last_final": state.last_final,
@@ -140,6 +142,8 @@ def _shown(viewing: Viewing, state: SessionState) -> Json:
         "image": onset.image,
         "picture": _picture(onset.image, state),
         "box": stimulus.box if stimulus else None,
+        "items": _items(viewing, onset, stimulus, state) if stimulus else [],
+        "ends_on_key": onset.ends_on_key,
         "onset_ms": onset.time_ms,
         "planned_ms": onset.planned_ms,
         "over": viewing.offset is not None or viewing.closed,
@@ -149,19 +153,44 @@ def _shown(viewing: Viewing, state: SessionState) -> Json:
     }
 
 
+def _items(viewing: Viewing, onset: Onset, page: Stimulus, state: SessionState) -> list[Json]:
+    """The pictures of a page. The parts of a picture to be remembered are not drawn."""
+    if state.task == "seen":
+        return []
+    latest = viewing.latest(state.answering("item"))
+    shares = dict(enumerate(latest.items if latest else ()))
+    pictures = dict(enumerate(onset.pictures))
+    return [
+        {
+            "name": item.name,
+            "box": item.box,
+            "picture": _picture(pictures[place], state) if place in pictures else None,
+            "probability": shares.get(place),
+            "likeliest": latest is not None and latest.item == item.name,
+            "final": latest is not None and latest.index is None,
+            "target": viewing.outcome is not None and viewing.outcome.target == item.name,
+        }
+        for place, item in enumerate(page.items)
+    ]
+
+
 def _score(model: str | None, viewing: Viewing, onset_ms: float) -> Json:
-    course = [(time_ms - onset_ms, p_seen) for time_ms, p_seen in viewing.running.get(model, ())]
-    final = viewing.finals.get(model)
-    if final and final.p_seen is not None:
-        course.append((final.time_ms - onset_ms, final.p_seen))
+    final, latest = viewing.finals.get(model), viewing.latest(model)
+    so_far = [*viewing.running.get(model, ()), *filter(None, [final])]
+    course = [(one.time_ms - onset_ms, probability(one)) for one in so_far]
     return {
         "model": model,
-        "course": course,
+        "course": [point for point in course if point[1] is not None],
         "final": final is not None,
-        "p_seen": final.p_seen if final else course[-1][1] if course else None,
+        "probability": probability(latest),
+        "item": latest.item if latest else None,
         "reason": final.reason if final else None,
         "call": final.call if final else None,
     }
+
+
+def _pictures(onset: Onset, state: SessionState) -> list[str]:
+    return list(filter(None, (_picture(one, state) for one in (onset.image, *onset.pictures))))
 
 
 def _picture(image: str, state: SessionState) -> str | None:

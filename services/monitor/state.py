@@ -35,6 +35,7 @@ from dejagaze.shared.bus.messages import (
     Validation,
     Verdict,
 )
+from dejagaze.shared.methods.registry import Task
 
 MAX_NOTICES = 50
 MAX_CROSSES = 40
@@ -56,7 +57,7 @@ class SessionState:
         self.demo: Phase | None = None
         """Set while a picture is shown outside any trial."""
         self.held: str | None = None
-        self.models: list[str] | None = None
+        self.roster: Models | None = None
         self.timeline = Timeline()
         self.last_final: Prediction | None = None
         """The main model's."""
@@ -74,6 +75,20 @@ class SessionState:
     def has_device(self) -> bool:
         return self.start is not None and self.start.clock_origin_ns is not None
 
+    @property
+    def models(self) -> list[str] | None:
+        return self.roster.scoring if self.roster else None
+
+    @property
+    def task(self) -> Task:
+        """The main model's, or with none, what the session could be used for."""
+        if self.roster and self.roster.scoring:
+            return self.roster.tasks.get(self.roster.scoring[0], "seen")
+        return "page" if self.start and self.start.setup.collage else "seen"
+
+    def answering(self, task: Task) -> str | None:
+        return self.roster.answering(task) if self.roster else None
+
     def hear(self, message: AnyMessage) -> None:
         match message:
             case Glance():
@@ -86,7 +101,7 @@ class SessionState:
             case Accuracy(check=int(check)):
                 self.checks.setdefault(check, []).append(message)
             case Models():
-                self.models = message.scoring
+                self.roster = message
                 for text in message.notices:
                     self._remark(message, "note", text)
             case Verdict():

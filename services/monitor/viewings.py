@@ -9,6 +9,14 @@ from dejagaze.shared.bus.messages import FixationRow, Offset, Onset, Outcome, Pr
 MAX_FIXATIONS = 500
 
 
+def probability(prediction: Prediction | None) -> float | None:
+    """P(seen), P(relevant) or that of the likeliest item, as its model's task is."""
+    if prediction is None:
+        return None
+    given = prediction.p_seen, prediction.p_relevant, max(prediction.items, default=None)
+    return next((one for one in given if one is not None), None)
+
+
 @dataclass
 class Viewing:
     """Its messages come on several topics, so any of them may be the first."""
@@ -23,14 +31,18 @@ class Viewing:
     """By model. The main one's comes first."""
     fixations: deque[FixationRow] = field(default_factory=lambda: deque(maxlen=MAX_FIXATIONS))
     fixation_count: int = 0
-    running: dict[str | None, deque[tuple[float, float]]] = field(default_factory=dict)
-    """By model: session time and P(seen)."""
+    running: dict[str | None, deque[Prediction]] = field(default_factory=dict)
+    """By model, those that hold a probability."""
     closed: bool = False
     """Whether `fixations` is the final scanpath."""
 
     @property
     def final(self) -> Prediction | None:
         return next(iter(self.finals.values()), None)
+
+    def latest(self, model: str | None) -> Prediction | None:
+        running = self.running.get(model)
+        return self.finals.get(model) or (running[-1] if running else None)
 
     def fixate(self, fixation: FixationRow) -> None:
         if not self.closed:
@@ -44,9 +56,9 @@ class Viewing:
     def predict(self, prediction: Prediction) -> None:
         if prediction.index is None:
             self.finals.setdefault(prediction.model, prediction)
-        elif prediction.p_seen is not None:
+        elif probability(prediction) is not None:
             course = self.running.setdefault(prediction.model, deque(maxlen=MAX_FIXATIONS))
-            course.append((prediction.time_ms, prediction.p_seen))
+            course.append(prediction)
 
 
 class Timeline:

@@ -12,6 +12,7 @@ import { NONE, count, originOf } from "./wording.js";
 
 const stage = new Stage(byId("stage"));
 let latest = null;
+stage.annotated = true;
 
 function showSession({ session }) {
   setText("participant", session?.participant ?? "");
@@ -21,10 +22,12 @@ function showSession({ session }) {
 }
 
 function showViewing(state) {
-  const { shown } = (latest = state).viewing;
+  const { shown, task } = (latest = state).viewing;
   stage.showViewing(state);
-  setText("viewing-title", !shown ? "Viewing" : shown.trial == null ? "Demo" : `Viewing ${shown.trial}`);
-  setText("image", shown ? shown.image + (shown.picture ? "" : " (no image file)") : "none yet");
+  const unit = task === "seen" ? "Viewing" : "Page";
+  setText("viewing-title", !shown ? unit : shown.trial == null ? "Demo" : `${unit} ${shown.trial}`);
+  const pictured = shown && [shown, ...shown.items].some((one) => one.picture);
+  setText("image", shown ? shown.image + (pictured ? "" : " (no image file)") : "none yet");
   setText("fixation-count", count(shown?.fixation_count ?? 0, "fixation"));
 }
 

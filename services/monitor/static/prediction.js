@@ -1,22 +1,28 @@
-// P(seen) during the viewing: the main model large, the others beside it.
+// The probability during the viewing: the main model large, the others beside it.
 
 import { byId, html, setText, showText, svg } from "./elements.js";
-import { callOf, fixed, percent } from "./wording.js";
+import { TASKS, callOf, fixed, percent, toneOf } from "./wording.js";
 
 const OTHER_COLOURS = 4;
 const MAX_REASONS = 3;
+const STEP_MS = 4000;
 
-export function showPrediction({ viewing: { shown, models, last_final } }) {
+export function showPrediction({ viewing: { shown, models, last_final, task } }) {
   const [main, ...others] = shown?.scores ?? [];
-  const call = main ? callOf(main) : null;
+  const { words: call, tone } = callOf(main ?? {}, task);
+  const { title, ends } = TASKS[task];
+  setText("predicted", title);
+  setText("low-end", ends[0]);
+  setText("high-end", ends[1]);
   setText("model", models?.[0] ?? "");
-  setText("p-seen", fixed(main?.p_seen, 2));
+  setText("p-seen", fixed(main?.probability, 2));
   setText("call", call && (main.final ? call : `leaning ${call}`) || "no prediction");
   setText("stage-of-call", remark(main, models));
-  byId("prediction").dataset.call = call ?? "";
-  byId("needle").hidden = main?.p_seen == null;
-  if (main?.p_seen != null) byId("needle").style.left = percent(main.p_seen, 1);
-  byId("course").replaceChildren(...course(shown));
+  byId("prediction").dataset.call = tone;
+  byId("prediction").dataset.task = task;
+  byId("needle").hidden = main?.probability == null;
+  if (main?.probability != null) byId("needle").style.left = percent(main.probability, 1);
+  byId("course").replaceChildren(...course(shown, task));
   byId("others").replaceChildren(...others.map(other));
   byId("because").replaceChildren(...reasons(last_final?.because ?? []));
   showText("why", last_final?.because.length && why(last_final));
@@ -25,16 +31,18 @@ export function showPrediction({ viewing: { shown, models, last_final } }) {
 function remark(main, models) {
   if (models?.length === 0) return "only collecting";
   if (main?.final) return main.reason ?? "final";
-  return main?.p_seen == null ? "waiting for fixations" : "provisional";
+  return main?.probability == null ? "waiting for fixations" : "provisional";
 }
 
-function course(shown) {
+function course(shown, task) {
   const scores = shown?.scores ?? [];
   const latest_ms = Math.max(1, ...scores.map((score) => score.course.at(-1)?.[0] ?? 0));
-  const span_ms = Math.max(shown?.planned_ms ?? 0, latest_ms);
-  const place = ([time_ms, p_seen]) => [(100 * time_ms) / span_ms, 100 - 100 * p_seen];
+  // A page mostly ends long before its limit, so there the axis grows in steps.
+  const planned_ms = shown?.ends_on_key ? STEP_MS * Math.ceil(latest_ms / STEP_MS) : shown?.planned_ms;
+  const span_ms = Math.max(planned_ms ?? 0, latest_ms);
+  const place = ([time_ms, level]) => [(100 * time_ms) / span_ms, 100 - 100 * level];
   const [main = [], ...others] = scores.map((score) => score.course.map(place));
-  const area = main.length > 1 && [[main[0][0], 50], ...main, [main.at(-1)[0], 50]];
+  const area = task !== "item" && main.length > 1 && [[main[0][0], 50], ...main, [main.at(-1)[0], 50]];
   const stretched = svg(
     "svg",
     { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
@@ -44,7 +52,7 @@ function course(shown) {
     svg("polyline", { class: "main", points: main.join(" ") }),
   );
   const dots = main.map(([x, y]) =>
-    svg("circle", { class: y < 50 ? "seen" : "unseen", cx: `${x}%`, cy: `${y}%` }),
+    svg("circle", { class: toneOf(y < 50 || task === "item"), cx: `${x}%`, cy: `${y}%` }),
   );
   return [...axes(shown?.planned_ms ? span_ms : null), stretched, ...dots];
 }
@@ -68,10 +76,10 @@ const shading = () =>
   svg(
     "linearGradient",
     { id: "shading", gradientUnits: "userSpaceOnUse", x2: 0, y2: 100 },
-    svg("stop", { class: "seen", offset: 0, "stop-opacity": 0.7 }),
-    svg("stop", { class: "seen", offset: 0.5, "stop-opacity": 0.1 }),
-    svg("stop", { class: "unseen", offset: 0.5, "stop-opacity": 0.1 }),
-    svg("stop", { class: "unseen", offset: 1, "stop-opacity": 0.7 }),
+    svg("stop", { class: "yes", offset: 0, "stop-opacity": 0.7 }),
+    svg("stop", { class: "yes", offset: 0.5, "stop-opacity": 0.1 }),
+    svg("stop", { class: "no", offset: 0.5, "stop-opacity": 0.1 }),
+    svg("stop", { class: "no", offset: 1, "stop-opacity": 0.7 }),
   );
 
 const colour = (index) => `other-${index % OTHER_COLOURS}`;
@@ -82,17 +90,20 @@ const other = (score, index) =>
     { title: score.reason },
     html("i", { class: colour(index) }),
     html("span", {}, score.model),
-    html("b", {}, fixed(score.p_seen, 2)),
+    html("b", {}, fixed(score.probability, 2)),
   );
 
-const why = (final) => `Why viewing ${final.trial} got ${fixed(final.p_seen, 2)} (${callOf(final)})`;
+function why({ trial, p_seen, call }) {
+  const { words } = callOf({ call, probability: p_seen }, "seen");
+  return `Why viewing ${trial} got ${fixed(p_seen, 2)} (${words})`;
+}
 
 function reasons(because) {
   const strongest = because.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, MAX_REASONS);
   return strongest.map(([words, log_odds]) =>
     html(
       "li",
-      { class: log_odds > 0 ? "seen" : "unseen", title: `${words}: log-odds towards seen` },
+      { class: toneOf(log_odds > 0), title: `${words}: log-odds towards seen` },
       html("span", {}, words),
       html("b", {}, `${log_odds > 0 ? "+" : "−"}${fixed(Math.abs(log_odds), 2)}`),
     ),

@@ -1,6 +1,7 @@
 // The participant's screen, in its own pixels: the picture, the scanpath and live gaze.
 
 import { setAttributes, svg } from "./elements.js";
+import { annotation, cell, placeOf } from "./items.js";
 
 const TAIL_POINTS = 7;
 const MAX_HISTORY_POINTS = 18000; // ten minutes on one picture
@@ -12,16 +13,19 @@ export class Stage {
   #screen = svg("rect", { class: "screen" });
   #picture = svg("image", { class: "picture", preserveAspectRatio: "none" });
   #missing = svg("rect", { class: "missing" });
+  #cells = svg("g", { class: "cells" });
+  #annotations = svg("g", { class: "annotations" });
   #cross = svg("path", { class: "cross" });
   #scanpath = svg("g", { class: "scanpath" });
   #trail = svg("path", { class: "trail" });
   #dot = svg("g", { class: "dot", visibility: "hidden" });
   // Gaze has a layer of its own, so that its moving does not repaint the picture.
   #layers = [
-    svg("svg", {}, this.#screen, this.#missing, this.#picture, this.#scanpath, this.#cross),
+    svg("svg", {}, this.#screen, this.#missing, this.#picture, this.#cells, this.#scanpath, this.#annotations, this.#cross),
     svg("svg", { class: "moving" }, this.#trail, this.#dot),
   ];
-  #ahead = new Image();
+  #ahead = [];
+  #cellsOf = null;
   #root;
   #unit = 1;
   #tail = [];
@@ -30,21 +34,25 @@ export class Stage {
   #staleTimer;
   wholeScreen = false;
   wholeHistory = false;
+  /** Whether a page's pictures show their probabilities, and afterwards the target. */
+  annotated = false;
 
   constructor(root) {
     this.#root = root;
     root.append(...this.#layers);
   }
 
-  showViewing({ session, viewing: { shown, cross, next_picture } }) {
+  showViewing({ session, viewing: { shown, cross, next_pictures } }) {
     this.#frame(session);
     const box = shown?.box ?? { left: 0, top: 0, ...sizeOf(session) };
-    const place = { x: box.left, y: box.top, width: box.width, height: box.height };
+    const place = placeOf(box);
+    const items = shown?.items ?? [];
     const picture = shown?.picture ?? null;
     setAttributes(this.#picture, place);
-    setAttributes(this.#missing, { ...place, visibility: shown && !picture ? null : "hidden" });
+    setAttributes(this.#missing, { ...place, visibility: shown && !picture && !items.length ? null : "hidden" });
     if (this.#picture.getAttribute("href") !== picture) setAttributes(this.#picture, { href: picture });
-    if (next_picture && this.#ahead.getAttribute("src") !== next_picture) this.#ahead.src = next_picture;
+    this.#fetchAhead(next_pictures);
+    this.#showItems(items);
     const arm = 2 * this.#unit;
     const d = cross && `M${cross}m${-arm} 0h${2 * arm}m${-arm} ${-arm}v${2 * arm}`;
     setAttributes(this.#cross, { d });
@@ -66,6 +74,21 @@ export class Stage {
       this.#tail = [];
       this.#moveDot(null);
     }, STALE_MS);
+  }
+
+  #fetchAhead(pictures) {
+    for (const [place, picture] of pictures.entries()) {
+      const image = (this.#ahead[place] ??= new Image());
+      if (image.getAttribute("src") !== picture) image.src = picture;
+    }
+  }
+
+  #showItems(items) {
+    // Made anew, the pictures would flicker at every fixation.
+    const key = JSON.stringify(items.map(({ box, picture }) => [box, picture]));
+    if (key !== this.#cellsOf) this.#cells.replaceChildren(...items.map(cell));
+    this.#cellsOf = key;
+    if (this.annotated) this.#annotations.replaceChildren(...items.map((one) => annotation(one, this.#unit)));
   }
 
   #moveDot(point) {

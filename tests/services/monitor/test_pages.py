@@ -16,9 +16,13 @@ from dejagaze.shared.bus.messages import (
     Hold,
     Models,
     Offset,
+    Onset,
+    Outcome,
+    Prediction,
     Validation,
     Verdict,
 )
+from dejagaze.shared.gaze.geometry import Box, Item, Stimulus
 
 MARKUP = "<img src=x onerror=alert(1)><b>"
 
@@ -126,3 +130,65 @@ def test_the_audience_sees_gaze_on_the_picture_and_its_history_on_a_key(
     tell(Offset(time_ms=5000, trial=1))
     page.keyboard.press("h")
     expect(page.locator(".picture")).to_be_hidden()
+
+
+def search_a_page(script, tell, files):
+    """Up to its first running predictions. Only the first of its two items has a file."""
+    items = Item("left", Box(100, 100, 800, 600)), Item(MARKUP, Box(1000, 100, 800, 600))
+    tasks = {"whether": "page", "which": "item"}
+    shown = {"image": "page", "planned_ms": 9000, "keys": None, "pictures": ("a.png", "b.png")}
+    tell(
+        script.start(stimuli={"page": Stimulus(items=items)}, image_files=files),
+        Models(time_ms=0, scoring=list(tasks), sha256={}, notices=[], tasks=tasks),
+        Onset(time_ms=3000, trial=1, ends_on_key=True, **shown),
+        of_page(0, "whether", p_relevant=0.4, item="left", items=(0.3, 0.1)),
+        of_page(0, "which", item="left", items=(0.7, 0.3)),
+    )
+
+
+def of_page(index, model, **told):
+    place = {"time_ms": 3500, "trial": 1, "index": index}
+    return Prediction(**place, model=model, p_seen=None, reason=None, **told)
+
+
+def find_the_target(tell):
+    answer = {"phase": None, "seen": None, "response": True, "key": None, "rt_ms": None}
+    tell(
+        of_page(None, "whether", p_relevant=0.9, item="left", items=(0.5, 0.4)),
+        of_page(None, "which", item=MARKUP, items=(0.2, 0.8)),
+        Outcome(time_ms=3500, trial=1, relevant=True, target=MARKUP, **answer),
+    )
+
+
+def test_each_picture_of_a_page_shows_its_probability(page, server, script, tell):
+    page.goto(server.address)
+    search_a_page(script, tell, {})
+
+    expect(page.locator(".item text")).to_have_text(["left", "0.70", MARKUP, "0.30"])
+    expect(page.locator("#prediction h2")).to_have_text("P(relevant)whether")
+    expect(page.locator("#call")).to_have_text("leaning irrelevant")
+    expect(page.locator(".cells .missing")).to_have_count(2)
+
+    find_the_target(tell)
+
+    expect(page.locator(".likeliest.final text")).to_have_text([f"{MARKUP} · target", "0.80"])
+    cells = ["1", "page", MARKUP, "yes✓", "0.90✓", f"{MARKUP}✓"]
+    expect(page.locator("#rows td")).to_have_text(cells)
+    expect(page.locator("#tally small")).to_have_text(["1 of 1 right"] * 3)
+    assert "seen" not in page.locator("main").inner_text()
+
+
+def test_the_audience_sees_a_page_and_nothing_of_the_answer(page, server, script, tell, tmp_path):
+    Image.new("RGB", (80, 60), "red").save(tmp_path / "a.png")
+    server.image_files = {"a.png": str(tmp_path / "a.png")}
+    page.goto(f"{server.address}audience")
+    search_a_page(script, tell, server.image_files)
+    expect(page.locator(".cells .picture")).to_be_visible()
+    before = page.locator("#stage > svg").first.inner_html()
+
+    find_the_target(tell)
+    tell(glance(3600, (5, 5)))
+    page.locator(".dot[transform='translate(5,5)']").wait_for(state="attached")
+
+    assert page.locator("#stage > svg").first.inner_html() == before
+    expect(page.locator(".item")).to_have_count(0)

@@ -94,18 +94,18 @@ def test_each_model_has_its_course_and_the_first_is_the_main_one(script):
     script.hear(script.final(1, 0.8), script.final(1, 0.1, "other"), script.outcome(1, True))
     after = script.read()
 
-    assert [(one["model"], one["p_seen"], one["final"]) for one in during] == [
+    assert [(one["model"], one["probability"], one["final"]) for one in during] == [
         ("main", 0.7, False),
         ("other", 0.2, False),
     ]
     assert after["viewing"]["shown"]["scores"][0]["course"] == [[250, 0.6], [550, 0.7], [2000, 0.8]]
-    assert [(row["p_seen"], row["right"]) for row in after["results"]["rows"]] == [(0.8, True)]
+    assert [(row["probability"], row["right"]) for row in after["results"]["rows"]] == [(0.8, True)]
 
 
 def test_a_refused_viewing_drops_its_provisional_figure(script):
     script.hear(script.start(), MODELS, script.onset(1), running(1, 0, 0.9), script.final(1, None))
     score = script.read()["viewing"]["shown"]["scores"][0]
-    assert (score["p_seen"], score["reason"]) == (None, "too little gaze")
+    assert (score["probability"], score["reason"]) == (None, "too little gaze")
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -141,6 +141,8 @@ def test_the_summary_counts_as_the_console_does(script, capsys, seen_at_test):
     console = Console(
         Plan(**names, setup=start.setup, stimuli={}, image_files={}, showings=showings)
     )
+    script.hear(MODELS)
+    console.hear(MODELS)
     for trial in trials:
         phase = "study" if trial < 20 else "test"
         seen = chance.choice([*seen_at_test, None]) if phase == "test" else False
@@ -155,9 +157,9 @@ def test_the_summary_counts_as_the_console_does(script, capsys, seen_at_test):
     console.summary(End(time_ms=0, reason="finished", complete=True), Path("recording"), 0)
 
     printed, results = capsys.readouterr().out, script.read()["results"]
-    assert "From gaze: {right} of {of} ".format(**results["gaze"]) in printed
+    assert "From gaze: {right} of {of} ".format(**results["gaze"]["seen"]) in printed
     assert "By key press: {right} of {of} ".format(**results["keys"]) in printed
-    assert f"; {results['unscored']} more had no prediction" in printed
+    assert f"; {results['gaze']['seen']['unscored']} more had no prediction" in printed
     assert results["test_only"] == ("test viewings right" in printed)
     assert results["test_only"] == (len(seen_at_test) == 2)
 
