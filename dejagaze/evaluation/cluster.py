@@ -63,7 +63,8 @@ class Cluster:
         they would be lost with it.
         """
         parallel = Parallel(-1, backend=self._backend, return_as="generator", batch_size=1)
-        ended, faults = Event(), []
+        ended = Event()
+        faults: list[str] = []
 
         def watch() -> None:
             # joblib waits for ever for work that Dask has given up; only a time-out ends that.

@@ -46,7 +46,8 @@ def spread(
     if isinstance(jobs, Cluster):
         yield from chain.from_iterable(jobs.run(_batches(work, steps, jobs.workers)))
         return
-    processes, spent_s = jobs or cpu_count(), []
+    processes = jobs or cpu_count()
+    spent_s: list[float] = []
     for done, step in enumerate(steps):
         left = len(steps) - done
         if min(processes, left) > 1 and _is_worth_workers(spent_s, left, dataset in _parcels):

@@ -61,7 +61,7 @@ def _row(viewing: Viewing, state: SessionState, task: Task) -> dict[str, Any]:
         "key_right": key_is_right(outcome),
         "rt_ms": outcome.rt_ms,
         "excluded": outcome.excluded,
-        "probability": probability(final),
+        "probability": probability(final or chosen),
         "reason": viewing.final.reason if viewing.final else None,
         "call": final.call if final else None,
         "right": is_right(outcome, final, task),

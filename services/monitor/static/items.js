@@ -12,7 +12,7 @@ export const cell = ({ box, picture }) =>
 
 /** A strip along the bottom: the name, the probability as a bar and a figure, and the truth. */
 export function annotation({ name, box, probability, likeliest, final, target }, unit) {
-  const height = Math.min(5 * unit, box.height / 4, box.width / 7);
+  const height = Math.min(6 * unit, box.height / 4, box.width / 7);
   const strip = { x: box.left, y: box.top + box.height - height, width: box.width, height };
   const line = { y: strip.y + height / 2, "font-size": 0.68 * height };
   const states = Object.entries({ likeliest, final, target }).filter(([, holds]) => holds);

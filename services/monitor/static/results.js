@@ -9,13 +9,14 @@ export function showResults({ session, results }) {
   const counted = results.test_only ? " · only test viewings count" : "";
   const { pages, gaze, keys } = results;
   const { title, unit } = TASKS[pages ? "page" : "seen"];
+  const ofPage = gaze.item && !gaze.page ? "P(chosen)" : title;
   setText("counted", count(results.count, unit) + counted);
   const tallies = Object.entries(gaze).map(([task, one]) => share(FROM_GAZE[task], one));
   byId("tally").replaceChildren(...tallies, share("By key press", keys));
   // In a search nobody knows what is right.
   byId("tally").hidden = pages && results.rows.every((one) => one.truth == null && one.target == null);
   byId("results").classList.toggle("pages", pages);
-  const headings = pages ? ["#", "Page", "Truth", "Key", title, "Chosen"] : ["#", "Picture", "Truth", "Key", title];
+  const headings = pages ? ["#", "Page", "Truth", "Key", ofPage, "Chosen"] : ["#", "Picture", "Truth", "Key", title];
   byId("headings").replaceChildren(...headings.map((heading) => html("th", {}, heading)));
   const origin = session?.source === "mouse" ? "Figures from the mouse" : "Simulated figures";
   showText("caveat", session?.simulated && `${origin} are no evidence of accuracy.`);
@@ -58,7 +59,7 @@ function row(one, pages) {
   const [truths, keys] = pages ? [["none", "relevant"], ["no", "yes"]] : [TASKS.seen.ends, TASKS.seen.ends];
   const truth = one.target == null ? wordOf(one.truth, truths) : one.target;
   const problem = one.excluded ? `Excluded: ${one.excluded}` : one.reason;
-  const phase = one.phase && one.phase !== "test" && html("small", {}, ` ${one.phase}`);
+  const phase = !pages && one.phase && one.phase !== "test" && html("small", {}, ` ${one.phase}`);
   return html(
     "tr",
     { class: one.excluded ? "excluded" : null, title: problem },
