@@ -23,14 +23,14 @@ from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.methods.window import admit
 from dejagaze.shared.retrieval.index import Index, index_folder
 from dejagaze.shared.session.demo import demo_model
-from dejagaze.shared.session.search import Search
+from dejagaze.shared.session.search import Judgement, Search
 from dejagaze.shared.session.search_plan import TIMING, search_layout, search_page, search_setup
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.simulation.participant import SimulatedParticipant
 from dejagaze.shared.storage.model_file import load_model
 
-Feedback = Callable[[Sequence[bool]], Sequence[float]]
-"""From which of a page's pictures are relevant to what the ranker is told."""
+Feedback = Callable[[Sequence[bool]], Judgement]
+"""From which of a page's pictures are relevant to what the search is told."""
 
 
 def gaze_feedback(model: Model, settings: Settings) -> Feedback:
@@ -49,7 +49,7 @@ def gaze_feedback(model: Model, settings: Settings) -> Feedback:
     )
     now_ms = 0.0
 
-    def feedback(relevant: Sequence[bool]) -> Sequence[float]:
+    def feedback(relevant: Sequence[bool]) -> Judgement:
         nonlocal now_ms
         onset_ms = now_ms + TIMING.cross_ms
         viewed = person.search(
@@ -66,7 +66,8 @@ def gaze_feedback(model: Model, settings: Settings) -> Feedback:
         viewing = admit(
             "", page, fixations, duration_ms=shown_ms, window_ms=scorer.window_ms, task=scorer.task
         )
-        return scorer.final(viewing).items
+        score = scorer.final(viewing)
+        return Judgement(score.items, score.probability if scorer.task == "page" else None)
 
     return feedback
 
@@ -94,8 +95,8 @@ def main() -> None:
     conditions: dict[str, Callable[[Settings], Feedback]] = {
         "Simulated gaze": lambda settings: gaze_feedback(model, settings),
         "Simulated gaze, effect 0": lambda one: gaze_feedback(model, replace(one, effect=0.0)),
-        "Perfect": lambda _: lambda relevant: [float(one) for one in relevant],
-        "None (random pages)": lambda _: lambda _: (),
+        "Perfect": lambda _: lambda relevant: Judgement([float(one) for one in relevant]),
+        "None (random pages)": lambda _: lambda _: Judgement(),
     }
     print(f"\nSIMULATED: {base.pages} pages of {base.grid}, seeds 0 to {options.seeds - 1}\n")
     print(

@@ -104,8 +104,8 @@ def _conclude(recording: Path, index: Index, settings: Settings) -> None:
     """From the recording, so that it does not matter how the session ended."""
     found = Search(index, seed=settings.seed)
     with open_recording(recording) as opened:
-        for pictures, p_relevant in recorded_pages(opened):
-            found.learn(pictures, p_relevant)
+        for pictures, judgement in recorded_pages(opened):
+            found.learn(pictures, judgement)
     gallery, gaze = recording.with_suffix(".html"), NOT_GAZE.get(settings.tracker, "tracker")
     write_gallery(gallery, index, found.ranker.ranking(), found.feedback, gaze=gaze)
     if settings.relevant:

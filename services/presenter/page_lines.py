@@ -31,7 +31,7 @@ def page_line(
         parts.append(f"truth item {outcome.target}")
     elif outcome.relevant is not None:
         parts.append("truth relevant" if outcome.relevant else "truth none")
-    if outcome.excluded:
+    if outcome.excluded and outcome.excluded not in parts[0]:
         parts.append(f"({outcome.excluded})")
     return "  ".join(parts).rstrip()
 

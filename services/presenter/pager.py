@@ -7,7 +7,7 @@ from dejagaze.services.presenter.stack import Stack
 from dejagaze.shared.bus.messages import AnyMessage, Prediction
 from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.session.plan import Showing
-from dejagaze.shared.session.search import Search
+from dejagaze.shared.session.search import Judgement, Search
 from dejagaze.shared.session.settings import Settings
 
 
@@ -32,5 +32,5 @@ class Pager:
 
     def _close(self, final: Prediction | None) -> None:
         if self._open:
-            self._search.learn(self._open.pictures, final.items if final else ())
+            self._search.learn(self._open.pictures, Judgement.of(final))
         self._open = None

@@ -37,7 +37,7 @@ class Presenter(Service):
         self._console = Console(plan)
         self._stack = Stack(node, self.handle)
         self._stage = _open_stage(plan, self._stack, settings)
-        self._pager = plan.index and Pager(plan.index, self._stack, settings)
+        self._pager = Pager(plan.index, self._stack, settings) if plan.index else None
         opening: Start | Resume
         if settings.resume:
             opening, self._path = resume_message(), find_interrupted(settings)[0]

@@ -124,7 +124,8 @@ def _run_session(
             }
         )
     pages = isinstance(experiment.plan, CollagePlan)
-    viewings = pl.from_dicts(rows, schema=VIEWING_TYPES | (PAGE_TYPES if pages else {}))
+    types = VIEWING_TYPES | PAGE_TYPES if pages else VIEWING_TYPES
+    viewings = pl.from_dicts(rows, schema=types)
     owners = np.repeat(np.arange(len(gaze)), [len(points) for points in gaze])
     columns = dict(zip(POINT_COLUMNS, np.concatenate(gaze).T, strict=True))
     samples = viewings.select(KEY)[owners].hstack(pl.DataFrame(columns, nan_to_null=True))

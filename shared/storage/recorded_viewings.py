@@ -92,7 +92,8 @@ def viewings_table(
         flaws = (row["excluded"], row["aborted"], not outcome and INTERRUPTED, hole and HOLE)
         rows.append(row | {"excluded": next(filter(None, flaws), broken_rule)})
     pages = start.setup.collage or roster.tasks
-    return pl.DataFrame(rows, VIEWING_TYPES | (PAGE_TYPES | LIVE_TYPES if pages else {}))
+    types = VIEWING_TYPES | PAGE_TYPES | LIVE_TYPES if pages else VIEWING_TYPES
+    return pl.DataFrame(rows, types)
 
 
 def _gaze_quality(

@@ -3,7 +3,8 @@ import shutil
 import polars as pl
 import pytest
 from faults import cut_after
-from live import completed
+from live import completed, free_ports
+from pages import SETUP, write_collage
 
 import dejagaze
 from dejagaze.shared.bus.messages import INTERRUPTED, Prediction
@@ -88,6 +89,22 @@ def test_a_collage_resumes_and_then_replays(session, collage, tmp_path):
     assert (
         load_data([replayed]).viewings[[*FACTS, "pictures"]].equals(viewings[[*FACTS, "pictures"]])
     )
+
+
+def test_the_doctor_knows_which_experiments_a_page_model_can_score(collage, tmp_path):
+    dejagaze.train(collage / "cohort", tmp_path / "klami", task="item", method="klami")
+    wider = write_collage(tmp_path / "wider", "columns = 3, relevant_pages = 2")
+
+    def finding(experiment):
+        checks = dejagaze.doctor(experiment, model=tmp_path / "klami", port=free_ports()).checks
+        return next(one.detail for one in checks if one.check == "model")
+
+    assert "fits the experiment" in finding(collage)
+    assert "pages of 4 items, not of 6" in finding(wider)
+    timed = "duration_ms = 500"
+    memory = f'phase = [{{kind = "study", {timed}}}, {{kind = "test", {timed}}}]'
+    (wider / "experiment.toml").write_text(memory + SETUP)
+    assert "this experiment shows none" in finding(wider)
 
 
 def test_a_real_person_replays_as_they_score_offline(real_data, tmp_path):

@@ -7,7 +7,7 @@ from live import ROOT, Command, completed
 import dejagaze
 from dejagaze.shared.bus.messages import Outcome
 from dejagaze.shared.retrieval.index import index_folder
-from dejagaze.shared.session.search import recorded_pages
+from dejagaze.shared.session.search import Judgement, recorded_pages
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.model_file import load_model
 from dejagaze.shared.storage.recording import open_recording
@@ -27,7 +27,7 @@ def test_a_live_search_shows_the_pages_of_the_benchmark_s_loop(collage, tmp_path
     settings, index = Settings(relevant="red", **options), index_folder(folder)
     by_gaze = benchmark["gaze_feedback"](load_model(tmp_path / model), settings)
     assert live == benchmark["pages_shown"](index, settings, by_gaze)
-    assert live != benchmark["pages_shown"](index, settings, lambda _: ())
+    assert live != benchmark["pages_shown"](index, settings, lambda _: Judgement())
     assert {(one.relevant, one.target, one.response) for one in outcomes} == {(None, None, None)}
     assert dejagaze.verify(path).whole
     assert command.output.splitlines()[-1] == f"Gallery: {path.with_suffix('.html')}"
