@@ -34,6 +34,7 @@ Result = TypeVar("Result")
 class Cost(NamedTuple):
     whole_s: float
     net_s: float
+    """Of processor time, which other work on the machine disturbs least."""
     whole_mb: float
     net_mb: float
 
@@ -79,9 +80,9 @@ def peak_mb() -> float:
 def train_once(warm_up: Path, study: Path, method: str) -> tuple[float, float, float]:
     """Training on a few people first takes in all imports and loading."""
     dejagaze.train(warm_up, method=method)
-    started, start_mb = time.perf_counter(), peak_mb()
+    started, start_mb = time.process_time(), peak_mb()
     dejagaze.train(study, method=method)
-    return time.perf_counter() - started, peak_mb(), peak_mb() - start_mb
+    return time.process_time() - started, peak_mb(), peak_mb() - start_mb
 
 
 def training_cost(warm_up: Path, study: Path, method: str) -> Cost:
@@ -97,7 +98,7 @@ def growth(folder: Path, method: str, people: int) -> list[str]:
     """Prints the table, and returns what failed."""
     warm_up, failures = folder / "warm-up", []
     alone(write_fixated, warm_up, WARM_UP_PEOPLE, WARM_UP_IMAGES)
-    print("| Simulated study | Time (s) | Net of start-up | Peak memory (MB) | Net of start-up |")
+    print("| Simulated study | Time (s) | Net processor time (s) | Peak (MB) | Net peak (MB) |")
     print("|---|---|---|---|---|")
     for kind, write, fewer in (
         ("samples", write_sampled, SAMPLED_PEOPLE),
