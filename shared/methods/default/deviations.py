@@ -13,18 +13,6 @@ Singles = NDArray[np.float32]
 """Half the memory and time of Floats, for tables that grow with the study."""
 
 
-def known_or_zero(values: Singles) -> Singles:
-    # Three times as fast as np.nan_to_num: fmax and fmin both pass over a NaN.
-    zeros = np.zeros(values.shape[-1], np.float32)
-    zeroed: Singles = np.fmax(values, zeros) + np.fmin(values, zeros)
-    return zeroed
-
-
-def bounded(deviations: Singles, spread: Floats) -> Singles:
-    limit = (MAX_DEVIATION * spread).astype(np.float32)
-    return np.minimum(np.maximum(deviations, -limit), limit)
-
-
 @compiled
 def limited(deviation: np.float32, spread: np.float32) -> np.float32:
     """Within MAX_DEVIATION spreads. A missing value is what was expected."""
@@ -33,16 +21,9 @@ def limited(deviation: np.float32, spread: np.float32) -> np.float32:
     return np.float32(0) if math.isnan(deviation) else (low if low < limit else limit)
 
 
-def standardised(deviations: Singles, spread: Floats) -> Singles:
-    """As `linear.log_odds` reads them: a missing value is what was expected."""
-    table = np.array(deviations, np.float32, order="C", ndmin=2)
-    standardise(table, spread.astype(np.float32))
-    return table.reshape(deviations.shape)
-
-
 @compiled
 def standardise(table: Singles, spread: Singles) -> None:
-    """The same, in place."""
+    """In place, as `linear.log_odds` reads them."""
     for i in range(len(table)):
         for j in range(len(spread)):
             table[i, j] = limited(table[i, j], spread[j]) / spread[j]

@@ -5,11 +5,17 @@ import pytest
 from sklearn.linear_model import Ridge
 
 from dejagaze.shared.methods.default.catalogue import WHOLE, stage_columns
-from dejagaze.shared.methods.default.deviations import moments, standardised
+from dejagaze.shared.methods.default.deviations import moments, standardise
 from dejagaze.shared.methods.default.method import DefaultWithoutBaseline
 from dejagaze.shared.methods.default.norms import fit_norms
 from dejagaze.shared.methods.default.ridge import PENALTIES, fit_discriminant
 from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet
+
+
+def standardised(deviations, spread):
+    table = np.array([deviations], np.float32)
+    standardise(table, spread.astype(np.float32))
+    return table[0]
 
 
 def test_moments_pass_over_missing_values_and_find_no_variance_in_a_constant():
@@ -23,10 +29,9 @@ def test_moments_pass_over_missing_values_and_find_no_variance_in_a_constant():
     assert variance[2:].tolist() == [0, 0]
 
 
-def test_standardising_bounds_faults_and_leaves_its_input_alone():
+def test_standardising_bounds_faults_and_takes_a_missing_value_as_expected():
     deviations = np.array([1, -99, np.inf, np.nan], np.float32)
     assert standardised(deviations, np.full(4, 2.0)).tolist() == [0.5, -5, 5, 0]
-    assert deviations[:2].tolist() == [1, -99]
 
 
 def test_the_discriminant_is_a_ridge_regression_with_an_intercept():
