@@ -1,6 +1,7 @@
 """Scanpaths over the items of searched pages."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
@@ -16,6 +17,7 @@ from dejagaze.reports.page import Section
 from dejagaze.shared.gaze.geometry import Box
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
+from dejagaze.shared.storage.page_columns import pictures_in_cell
 
 PAGES = 4
 TARGET_COLOUR = "#56b4e9"
@@ -33,10 +35,7 @@ def page_gallery(canvas: Canvas, dataset: Dataset, window_ms: float | None) -> S
     parts = np.array_split(np.arange(len(usable)), min(PAGES, len(usable)))
     for axes, part in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
         row, viewing = usable[part[len(part) // 2]]
-        picture = open_picture(dataset.image_files.get(viewing.image))
-        if picture:
-            picture.thumbnail((PICTURE_PX, PICTURE_PX))
-        draw_backdrop(axes, picture, viewing.stimulus.box or whole)
+        _draw_pictures(axes, dataset, row, viewing, whole)
         axes.set(xlim=(0, whole.width), ylim=(whole.height, 0))
         for place, item in enumerate(viewing.stimulus.items):
             axes.add_patch(_outline(item.box, is_target=place == dataset.targets[row]))
@@ -49,6 +48,24 @@ def page_gallery(canvas: Canvas, dataset: Dataset, window_ms: float | None) -> S
     )
     caption = f"From the left: {'; '.join(names)}."
     return Section("Gaze on the pages", [guide, [canvas.photograph(figure, caption)]])
+
+
+def _draw_pictures(axes: Axes, dataset: Dataset, row: int, viewing: Viewing, whole: Box) -> None:
+    """The page's own file, and each picture scaled to fit its item, as far as there are files."""
+    page, names = (
+        viewing.stimulus,
+        pictures_in_cell(dataset.table.row(row, named=True).get("pictures")),
+    )
+    places = [(viewing.image, page.box or whole)]
+    places += zip(names, (item.box for item in page.items), strict=False)
+    for name, box in places:
+        if picture := open_picture(dataset.image_files.get(name)):
+            scale = min(box.width / picture.width, box.height / picture.height)
+            width, height = scale * picture.width, scale * picture.height
+            left, top = box.left + (box.width - width) / 2, box.top + (box.height - height) / 2
+            box = Box(left, top, width, height)
+            picture.thumbnail((PICTURE_PX, PICTURE_PX))
+        draw_backdrop(axes, picture, box)
 
 
 def _outline(box: Box, *, is_target: bool) -> Rectangle:
