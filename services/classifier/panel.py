@@ -17,6 +17,7 @@ from dejagaze.shared.bus.messages import (
 from dejagaze.shared.gaze.arrays import FIXATION_COLUMNS
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.model import Model
+from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import admit
 
@@ -138,7 +139,8 @@ class Panel:
 
 
 def _choose(candidates: Mapping[str, Candidate], start: Start) -> Models:
-    hashes, notices, tasks = {}, [], {}
+    hashes, notices = {}, []
+    tasks: dict[str, Task] = {}
     tests_memory = start.experiment_text is not None and not start.setup.collage
     for name, (model, sha256) in candidates.items():
         task = model.description.task
