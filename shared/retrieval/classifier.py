@@ -111,4 +111,6 @@ def _best_threshold(p_relevant: Floats, labels: Mask) -> float:
     For probabilities that is half of the highest F1, which is steadier than the place of its peak.
     """
     precision, recall, _ = precision_recall_curve(labels, p_relevant)
-    return float(np.max(precision * recall / np.maximum(precision + recall, 1e-12)))
+    half_f1 = np.max(precision * recall / np.maximum(precision + recall, 1e-12))
+    # Where the relevant are common, F1 alone would say yes to nearly everything.
+    return float(max(half_f1, min(labels.mean(), 0.5)))

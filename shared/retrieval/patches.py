@@ -26,7 +26,7 @@ HISTOGRAM_LEVELS = 4
 
 # Every gradient's direction, counted in orientations: a look-up is far faster than atan2.
 _STEPS = np.arange(-255, 256, dtype=np.float32)
-_TURNS = (np.arctan2(_STEPS[:, None], _STEPS) / (2 * math.pi) + 1) * ORIENTATIONS
+_TURNS = np.asarray((np.arctan2(_STEPS[:, None], _STEPS) / math.tau + 1) * ORIENTATIONS, np.float32)
 
 
 def edge_patches(picture: Image.Image) -> Patches:
