@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 from msgspec.structs import replace
 
-from dejagaze.feedback import working
+from dejagaze.pictures import indexing
 from dejagaze.reports.ranking import Gaze, write_gallery
 from dejagaze.sessions import Location, run_stack
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.collage import lies_in, pictures_in
 from dejagaze.shared.methods.scoring import Scorer
-from dejagaze.shared.retrieval.index import Index, index_folder
+from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.session.demo import demo_model
 from dejagaze.shared.session.search import Search, recorded_pages
 from dejagaze.shared.session.search_plan import (
@@ -25,7 +25,7 @@ from dejagaze.shared.session.search_plan import (
 from dejagaze.shared.session.settings import Settings, load_settings
 from dejagaze.shared.storage.model_file import load_model
 from dejagaze.shared.storage.recording import open_recording
-from dejagaze.shared.terminal import caution, say
+from dejagaze.shared.terminal import say
 
 # Apart from the recordings of experiments, which `train` takes as a whole folder.
 OUT = "searches"
@@ -44,9 +44,7 @@ def search(
     Any other setting may be given by name, such as `tracker`, `pages`, `grid` or `relevant`.
     """
     chosen = _with_model(_settings({"search": folder, "model": model, "out": out} | settings))
-    index = index_folder(Path(str(chosen.search)), progress=working)
-    for name, reason in index.skipped.items():
-        caution(f"Skipped {name}: {reason}.")
+    index = indexing.index(str(chosen.search))
     if (pages := page_count(index, chosen)) < chosen.pages:
         say(f"The folder's {len(index.names)} pictures fill only {pages} pages.")
     if chosen.tracker == "simulated":

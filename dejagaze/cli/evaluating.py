@@ -1,19 +1,15 @@
 """Commands that judge methods and describe data."""
 
-import json
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
 import dejagaze
-from dejagaze.cli.options import Accuracy, Data, Detector, Json, Label, Seed, Task, WindowMs
+from dejagaze.cli.options import Accuracy, Data, Detector, Json, Label, Report, Seed, Task, WindowMs
+from dejagaze.cli.output import show
 from dejagaze.reports import analysis_text, evaluation_text
 from dejagaze.shared.methods.registry import DEFAULT_METHOD
-from dejagaze.shared.terminal import say
-
-Report = Annotated[Path | None, Option(metavar="HTML", help="Write a self-contained report.")]
 
 
 def analyse(
@@ -26,7 +22,7 @@ def analyse(
 ) -> None:
     """Describe behaviour, data quality and the effects of memory on gaze."""
     result = dejagaze.analyse(data, report, window_ms=window_ms, detector=detector, seed=seed)
-    _show(result, as_json, analysis_text.terminal_lines(result), [report])
+    show(result, as_json, analysis_text.terminal_lines(result), [report])
 
 
 def evaluate(
@@ -95,14 +91,4 @@ def evaluate(
         report=report,
         predictions=predictions,
     )
-    _show(result, as_json, evaluation_text.terminal_lines(result), [predictions, report])
-
-
-def _show(
-    result: Mapping[str, Any], as_json: bool, lines: Iterable[str], written: Iterable[Path | None]
-) -> None:
-    if as_json:
-        say(json.dumps(result, allow_nan=False))
-        return
-    for line in (*lines, *(f"Wrote {path}" for path in written if path)):
-        say(line)
+    show(result, as_json, evaluation_text.terminal_lines(result), [predictions, report])

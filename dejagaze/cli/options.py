@@ -29,3 +29,4 @@ Accuracy = Annotated[
 ]
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="For whatever is random.")]
 Json = Annotated[bool, Option("--json", help="Print only JSON on standard output.")]
+Report = Annotated[Path | None, Option(metavar="HTML", help="Write a self-contained report.")]

@@ -1,14 +1,13 @@
 """Commands on a folder of pictures."""
 
-import json
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 import dejagaze
-from dejagaze.cli.evaluating import Report
-from dejagaze.cli.options import Json, Seed
+from dejagaze.cli.options import Json, Report, Seed
+from dejagaze.cli.output import show
 from dejagaze.reports import retrieval_text
 from dejagaze.reports.tables import counted
 from dejagaze.shared.terminal import say
@@ -42,10 +41,4 @@ def retrieval(
 ) -> None:
     """Judge how well one kind of picture can be found by its look."""
     result = dejagaze.retrieval(folder, relevant, folds=folds, seed=seed, report=report)
-    if as_json:
-        say(json.dumps(result, allow_nan=False))
-        return
-    for line in retrieval_text.terminal_lines(result):
-        say(line)
-    if report:
-        say(f"Wrote {report}")
+    show(result, as_json, retrieval_text.terminal_lines(result), [report])

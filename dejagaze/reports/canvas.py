@@ -1,6 +1,5 @@
 """The look of all figures, and their way into a page."""
 
-import base64
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -8,7 +7,7 @@ from io import BytesIO
 import matplotlib.style
 from matplotlib.figure import Figure
 
-from dejagaze.reports.page import Picture
+from dejagaze.reports.page import Picture, data_uri
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -48,9 +47,8 @@ class Canvas:
             figure.suptitle("SIMULATED", x=0.995, ha="right", size=7.5, color="#6b3fa0")
         file = BytesIO()
         figure.savefig(file, format=kind, dpi=170, **options)  # type: ignore[arg-type]
-        encoded = base64.b64encode(file.getvalue()).decode()
         return Picture(
-            f"data:{media_type};base64,{encoded}", caption, figure.get_figwidth() > HALF_IN
+            data_uri(file.getvalue(), media_type), caption, figure.get_figwidth() > HALF_IN
         )
 
 

@@ -9,18 +9,24 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy import ndimage
 
 from dejagaze.analysis.layouts import Layouts
 from dejagaze.reports.canvas import INK, WIDE_IN, Canvas
 from dejagaze.reports.page import Block, Section
 from dejagaze.reports.tables import counted
-from dejagaze.shared.experiments.images import FORMATS
 from dejagaze.shared.gaze.areas.areas import Areas, positions
 from dejagaze.shared.gaze.areas.items import ItemAreas
 from dejagaze.shared.gaze.arrays import DURATION, Fixations, X, Y
 from dejagaze.shared.gaze.geometry import Box, Screen
+from dejagaze.shared.storage.pictures import (
+    UnreadableError,
+    opened,
+    picture_bytes,
+    strict_decoding,
+    upright,
+)
 
 IMAGES = 4
 HEAT_SD_DEG = 0.8
@@ -101,9 +107,9 @@ def open_picture(file: Path | None) -> Image.Image | None:
     if file is None:
         return None
     try:
-        with Image.open(file, formats=FORMATS) as stored:
-            return ImageOps.exif_transpose(stored).convert("RGBA")
-    except (OSError, ValueError, Image.DecompressionBombError):
+        with strict_decoding(), opened(picture_bytes(file), file) as stored:
+            return upright(stored).convert("RGBA")
+    except UnreadableError:
         return None
 
 

@@ -1,5 +1,6 @@
 """A report as sections of plain blocks, written as one HTML file that needs no network."""
 
+import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import metadata
@@ -58,6 +59,20 @@ def write_page(
     key_figures: Sequence[KeyFigure],
     sections: Sequence[Section],
 ) -> None:
+    write_html(
+        path,
+        "page.html",
+        kind=kind,
+        name=result["data"],
+        simulated=SIMULATED if result["simulated"] else None,
+        warnings=result["warnings"],
+        overview=overview,
+        key_figures=key_figures,
+        sections=[section for section in sections if any(section.blocks)],
+    )
+
+
+def write_html(path: Path, template: str, **values: object) -> None:
     templates = Environment(
         loader=PackageLoader("dejagaze.reports", "templates"),
         autoescape=True,
@@ -67,15 +82,10 @@ def write_page(
     )
     templates.tests["table"] = lambda block: isinstance(block, Table)
     templates.tests["folded"] = lambda block: isinstance(block, Folded)
-    html = templates.get_template("page.html").render(
-        kind=kind,
-        name=result["data"],
-        simulated=SIMULATED if result["simulated"] else None,
-        warnings=result["warnings"],
-        overview=overview,
-        key_figures=key_figures,
-        sections=[section for section in sections if any(section.blocks)],
-        software=software(),
-    )
+    html = templates.get_template(template).render(software=software(), **values)
     with replaced_file(path) as draft:
         draft.write_text(html, encoding="utf-8", errors="replace")
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

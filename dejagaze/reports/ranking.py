@@ -1,21 +1,18 @@
 """The end of a search: the best pictures, in one HTML file that needs no network."""
 
-import base64
 import math
 from collections.abc import Mapping, Sequence
 from io import BytesIO
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
-from dejagaze.reports.page import software
+from dejagaze.reports.page import data_uri, write_html
 from dejagaze.reports.tables import SIMULATED, counted
 from dejagaze.reports.thumbnails import thumbnail
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.retrieval.index import Index
-from dejagaze.shared.storage.new_paths import replaced_file
 
 Gaze = Literal["tracker", "simulated", "mouse"]
 
@@ -49,7 +46,7 @@ def write_gallery(
     tiles = [
         _Tile(
             index.names[row],
-            _data_uri(thumbnail(index, row)),
+            _embedded(thumbnail(index, row)),
             score,
             row in feedback,
             None if math.isnan(p := feedback.get(row, math.nan)) else p,
@@ -58,10 +55,9 @@ def write_gallery(
     ]
     if all(map(math.isnan, feedback.values())):
         warnings = [*warnings, "Gaze gave no evidence about any picture, so this order is random."]
-    templates = Environment(
-        loader=PackageLoader("dejagaze.reports"), autoescape=True, undefined=StrictUndefined
-    )
-    html = templates.get_template("ranking.html").render(
+    write_html(
+        path,
+        "ranking.html",
         name=index.folder.name,
         gaze=gaze,
         banner=NOT_GAZE.get(gaze),
@@ -69,15 +65,12 @@ def write_gallery(
         shown=f"{len(feedback):,}",
         warnings=warnings,
         tiles=tiles,
-        software=software(),
     )
-    with replaced_file(path) as draft:
-        draft.write_text(html, encoding="utf-8", errors="replace")
 
 
-def _data_uri(picture: Image.Image | None) -> str | None:
+def _embedded(picture: Image.Image | None) -> str | None:
     if picture is None:
         return None
     file = BytesIO()
     picture.save(file, "JPEG", quality=82)
-    return f"data:image/jpeg;base64,{base64.b64encode(file.getvalue()).decode()}"
+    return data_uri(file.getvalue(), "image/jpeg")

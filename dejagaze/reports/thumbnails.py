@@ -2,8 +2,9 @@
 
 from PIL import Image
 
-from dejagaze.shared.retrieval.files import UnreadableError, read_small, strict_decoding
+from dejagaze.shared.retrieval.files import read_small
 from dejagaze.shared.retrieval.index import Index
+from dejagaze.shared.storage.pictures import UnreadableError, strict_decoding
 
 AREA_PX = 320 * 240
 

@@ -5,10 +5,10 @@ from io import BytesIO
 from pathlib import Path
 from urllib.parse import urlencode
 
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from dejagaze.shared.bus.messages import Start
-from dejagaze.shared.experiments.images import FORMATS
+from dejagaze.shared.storage.pictures import UnreadableError, opened, picture_bytes, upright
 
 AS_THEY_ARE = ("JPEG", "PNG")
 MAX_UNCHANGED_BYTES = 4_000_000
@@ -25,25 +25,19 @@ def picture_address(start: Start, image: str) -> str | None:
 def load_picture(file: str) -> tuple[bytes, str] | None:
     """The upright picture and its media type, or None if the file is no picture."""
     path = Path(file)
-    if not path.is_file():
-        return None
     try:
-        with Image.open(path, formats=FORMATS) as stored:
-            if stored.format in AS_THEY_ARE and path.stat().st_size <= MAX_UNCHANGED_BYTES:
-                upright = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
-                if upright and not getattr(stored, "is_animated", False):
-                    return path.read_bytes(), Image.MIME[stored.format]
+        with opened(content := picture_bytes(path), path) as stored:
+            if stored.format in AS_THEY_ARE and len(content) <= MAX_UNCHANGED_BYTES:
+                unturned = stored.getexif().get(ExifTags.Base.Orientation, 1) == 1
+                if unturned and not getattr(stored, "is_animated", False):
+                    return content, Image.MIME[stored.format]
             return _converted(stored), "image/png"
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except UnreadableError:
         return None
 
 
 def _converted(stored: Image.Image) -> bytes:
-    stored.draft(None, (MAX_SIDE_PX, MAX_SIDE_PX))
-    picture = ImageOps.exif_transpose(stored)
-    if picture.mode.startswith("I;16"):  # conversion alone would clip it to white
-        picture = picture.convert("I").point(lambda level: level / 257)
-    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    picture = upright(stored, (MAX_SIDE_PX, MAX_SIDE_PX))
     picture.thumbnail((MAX_SIDE_PX, MAX_SIDE_PX), Image.Resampling.BILINEAR)
     content = BytesIO()
     picture.save(content, "PNG", compress_level=1)

@@ -1,23 +1,25 @@
 """The images folder: which images it holds, and where each lies on the screen."""
 
 import hashlib
-import warnings
-from io import BytesIO
 from pathlib import Path, PurePosixPath
 
-from PIL import ExifTags, Image
+from PIL import ExifTags
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.items import ITEMS_FILE, read_items
 from dejagaze.shared.experiments.layout import Layout
 from dejagaze.shared.gaze.geometry import Box, Item, Stimulus
+from dejagaze.shared.storage.pictures import (
+    LINKED_FOLDER,
+    SUFFIXES,
+    UNSUPPORTED,
+    UNSUPPORTED_SUFFIXES,
+    opened,
+    picture_bytes,
+    strict_decoding,
+)
 
-SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
-FORMATS = ("BMP", "GIF", "JPEG", "PNG", "TIFF", "WEBP")
-# Passing over these in silence would change the design.
-UNSUPPORTED_SUFFIXES = {".avif", ".eps", ".heic", ".heif", ".jfif", ".psd", ".svg"}
 MAX_IMAGES = 10_000
-MAX_IMAGE_BYTES = 200_000_000
 QUARTER_TURNS = {5, 6, 7, 8}  # EXIF orientations that swap width and height
 
 
@@ -31,9 +33,9 @@ def find_images(folder: Path, file: Path) -> dict[str, Path]:
         if any(part.startswith(".") for part in relative.parts):
             continue
         if path.is_symlink() and path.is_dir():
-            raise InputError(f"{path}: a link to a folder is not followed; copy the folder here")
+            raise InputError(f"{path}: {LINKED_FOLDER}")
         if path.suffix.lower() in UNSUPPORTED_SUFFIXES:
-            raise InputError(f"{path}: this kind of image is not read; save it as PNG or JPEG")
+            raise InputError(f"{path}: {UNSUPPORTED}")
         if path.suffix.lower() in SUFFIXES and not path.is_dir():
             found[relative.as_posix()] = path
         if len(found) > MAX_IMAGES:
@@ -72,30 +74,15 @@ def load_stimulus(path: Path, layout: Layout) -> Stimulus:
 
 def _inspect(path: Path) -> tuple[tuple[int, int], str]:
     """The upright size and the hash. It decodes the image, so damage shows before a session."""
-    try:
-        if not path.is_file() or path.stat().st_size > MAX_IMAGE_BYTES:
-            raise InputError(
-                f"{path}: not a file of at most {MAX_IMAGE_BYTES:,} bytes; replace or remove it"
-            )
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; replace or remove it") from error
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # odd metadata harms nothing
-            warnings.simplefilter("error", Image.DecompressionBombWarning)
-            with Image.open(BytesIO(content), formats=FORMATS) as picture:
-                width, height = picture.size
-                # A TIFF's size is already upright.
-                turned = picture.format != "TIFF" and (
-                    picture.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
-                )
-                picture.draft(None, (64, 64))
-                picture.load()
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise InputError(f"{path}: too many pixels; scale it down to the screen's size") from error
-    except (OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path}: damaged, or not an image; save it again as PNG") from error
+    content = picture_bytes(path)
+    with strict_decoding(), opened(content, path) as picture:
+        width, height = picture.size
+        # A TIFF's size is already upright.
+        turned = picture.format != "TIFF" and (
+            picture.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
+        )
+        picture.draft(None, (64, 64))
+        picture.load()
     return (height, width) if turned else (width, height), hashlib.sha256(content).hexdigest()
 
 

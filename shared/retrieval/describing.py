@@ -9,7 +9,7 @@ from joblib import Parallel, cpu_count, delayed
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from dejagaze.shared.retrieval.files import Stamp, UnreadableError, read_small, strict_decoding
+from dejagaze.shared.retrieval.files import Stamp, read_small
 from dejagaze.shared.retrieval.index_file import FEATURES, Code, Entries, Stored
 from dejagaze.shared.retrieval.patches import (
     HISTOGRAM_LEVELS,
@@ -19,6 +19,7 @@ from dejagaze.shared.retrieval.patches import (
 )
 from dejagaze.shared.retrieval.progress import Progress
 from dejagaze.shared.retrieval.vocabulary import Axes, Patches, Vectors, Vocabulary
+from dejagaze.shared.storage.pictures import UnreadableError, strict_decoding
 
 AREA_PX = 256 * 192
 VOCABULARY_PICTURES = 200
@@ -132,7 +133,7 @@ class Reader:
             try:
                 picture, self._sha256[name] = read_small(self._folder / name, AREA_PX)
             except UnreadableError as error:
-                self.skipped[name] = str(error)
+                self.skipped[name] = error.reason
                 return None
             self.skipped.pop(name, None)
             return make(picture)

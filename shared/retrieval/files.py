@@ -3,23 +3,23 @@
 import hashlib
 import math
 import os
-import stat
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.images import (
-    FORMATS,
-    MAX_IMAGE_BYTES,
+from dejagaze.shared.storage.pictures import (
+    LINKED_FOLDER,
     SUFFIXES,
+    UNSUPPORTED,
     UNSUPPORTED_SUFFIXES,
+    UnreadableError,
+    opened,
+    picture_bytes,
+    picture_status,
+    strict_decoding,
+    upright,
 )
 
 MAX_PICTURES = 100_000
@@ -27,10 +27,6 @@ BACKGROUND = (128, 128, 128)  # black and white drawings on nothing both show on
 
 Stamp = tuple[int, int, int]
 """A file's size and its two times of change. A copy can keep the first time, never the second."""
-
-
-class UnreadableError(Exception):
-    """One picture is lost, and the rest go on. The message is the reason and the mend."""
 
 
 @dataclass(frozen=True)
@@ -59,61 +55,37 @@ def list_pictures(folder: Path) -> Listing:
             try:
                 if entry.is_dir(follow_symlinks=False):
                     waiting.append(name + "/")
-                elif stamp := _stamp(entry):
+                elif stamp := _stamp(folder / name):
                     stamps[name] = stamp
             except UnreadableError as error:
-                skipped[name.encode(errors="backslashreplace").decode()] = str(error)
+                skipped[name.encode(errors="backslashreplace").decode()] = error.reason
             if len(stamps) > MAX_PICTURES:
                 raise InputError(f"{folder}: over {MAX_PICTURES:,} pictures; name a sub-folder")
     return Listing(dict(sorted(stamps.items())), skipped)
 
 
-def _stamp(entry: os.DirEntry[str]) -> Stamp | None:
-    suffix = Path(entry.name).suffix.lower()
+def _stamp(path: Path) -> Stamp | None:
+    if os.path.isdir(path):  # noqa: PTH112 (a Path raises where it may not look)
+        raise UnreadableError(path, LINKED_FOLDER)
+    if path.suffix.lower() in UNSUPPORTED_SUFFIXES:
+        raise UnreadableError(path, UNSUPPORTED)
+    if path.suffix.lower() not in SUFFIXES:
+        return None
     try:
-        if entry.is_dir():
-            raise UnreadableError("a link to a folder is not followed; copy the folder here")
-        if suffix in UNSUPPORTED_SUFFIXES:
-            raise UnreadableError("this kind of picture is not read; save it as PNG or JPEG")
-        if suffix not in SUFFIXES:
-            return None
-        entry.path.encode()
-        status = entry.stat()
+        str(path).encode()
     except UnicodeEncodeError as error:
-        raise UnreadableError("its path is not Unicode text; rename it") from error
-    except OSError as error:
-        raise UnreadableError(f"{error.strerror}; replace or remove it") from error
-    if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_IMAGE_BYTES:
-        raise UnreadableError(f"not a file of at most {MAX_IMAGE_BYTES:,} bytes; replace it")
+        raise UnreadableError(path, "its path is not Unicode text; rename it") from error
+    status = picture_status(path)
     return status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-@contextmanager
-def strict_decoding() -> Iterator[None]:
-    """Read pictures inside this. Enter it outside any threads: they share the warning filters."""
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="PIL")  # odd metadata harms nothing
-        warnings.simplefilter("error", Image.DecompressionBombWarning)
-        yield
 
 
 def read_small(path: Path, area_px: int) -> tuple[Image.Image, str]:
     """The picture with about this many pixels, and the SHA-256 of its file."""
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise UnreadableError(f"{error.strerror}; replace or remove it") from error
-    try:
-        with Image.open(BytesIO(content), formats=FORMATS) as stored:
-            stored.draft(None, _scaled(stored.size, area_px))
-            ImageOps.exif_transpose(stored, in_place=True)
-            picture = _opaque(_eight_bit(stored))
-            size = _scaled(picture.size, area_px)
-            picture = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise UnreadableError("too many pixels; scale it down") from error
-    except Exception as error:  # Pillow's decoders raise nearly anything on a damaged file
-        raise UnreadableError("damaged, or not a picture; save it again as PNG") from error
+    content = picture_bytes(path)
+    with opened(content, path) as stored:
+        picture = _opaque(upright(stored, _scaled(stored.size, area_px)))
+    size = _scaled(picture.size, area_px)
+    picture = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=2.0)
     return picture, hashlib.sha256(content).hexdigest()
 
 
@@ -122,7 +94,7 @@ def why_unreadable(path: Path) -> str | None:
         with strict_decoding():
             read_small(path, 64)
     except UnreadableError as error:
-        return str(error)
+        return error.reason
     return None
 
 
@@ -133,18 +105,8 @@ def _scaled(size: tuple[int, int], area_px: int) -> tuple[int, int]:
 
 
 def _opaque(picture: Image.Image) -> Image.Image:
-    if not picture.has_transparency_data:
-        return picture.convert("RGB")
-    clear, opaque = picture.convert("RGBA"), Image.new("RGB", picture.size, BACKGROUND)
-    opaque.paste(clear, mask=clear)
-    return opaque
-
-
-def _eight_bit(picture: Image.Image) -> Image.Image:
-    """Pillow would clip deeper greys to white, or black, in place of scaling them."""
-    if picture.mode != "F" and not picture.mode.startswith("I"):
+    if picture.mode == "RGB":
         return picture
-    levels = np.nan_to_num(np.asarray(picture, np.float32))
-    whites = (65535,) if picture.mode.startswith("I;16") else (1, 255, 65535)
-    white = next((one for one in whites if levels.max() <= one), levels.max())
-    return Image.fromarray((levels * (255 / white)).clip(0, 255).round().astype(np.uint8))
+    opaque = Image.new("RGB", picture.size, BACKGROUND)
+    opaque.paste(picture, mask=picture)
+    return opaque

@@ -5,18 +5,16 @@ import warnings
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from io import BytesIO
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 
 from dejagaze.services.presenter.window.shapes import Picture
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.images import FORMATS
 from dejagaze.shared.experiments.layout import Colour
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.session.plan import Plan
+from dejagaze.shared.storage.pictures import opened, picture_bytes, upright
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,8 @@ def render_page(
     page = _blank(stimulus, background)
     for (path, sha256), item in zip(files, stimulus.items, strict=True):
         box = item.box
-        picture = _read(path, sha256, int(max(box.width, box.height)))
+        side = int(max(box.width, box.height))  # either way up
+        picture = _read(path, sha256, (side, side))
         scale = min(box.width / picture.width, box.height / picture.height)
         width, height = (max(round(side * scale), 1) for side in picture.size)
         picture = picture.resize((width, height), Image.Resampling.LANCZOS)
@@ -51,17 +50,12 @@ def render_page(
     return page
 
 
-def _read(path: Path, sha256: str | None, needed_px: int | None = None) -> Image.Image:
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; restore it") from error
+def _read(path: Path, sha256: str | None, needed_px: tuple[int, int] | None = None) -> Image.Image:
+    content = picture_bytes(path)
     if hashlib.sha256(content).hexdigest() != sha256:
         raise InputError(f"{path}: changed since the session began; restore it")
-    with Image.open(BytesIO(content), formats=FORMATS) as stored:
-        if needed_px:  # a searcher waits for this, and a camera's JPEG is far larger
-            stored.draft(None, (needed_px, needed_px))
-        return _eight_bit(ImageOps.exif_transpose(stored)).convert("RGBA")
+    with opened(content, path) as stored:
+        return upright(stored, needed_px).convert("RGBA")
 
 
 def _blank(stimulus: Stimulus, background: Colour) -> Pixels:
@@ -75,19 +69,6 @@ def _blank(stimulus: Stimulus, background: Colour) -> Pixels:
 
 def _nearest(position: float) -> int:
     return int(position + 0.5)  # `round` goes to even, and could then change a size by one
-
-
-def _eight_bit(picture: Image.Image) -> Image.Image:
-    """Pillow would clip deeper greys to white, or black, in place of scaling them."""
-    if picture.mode != "F" and not picture.mode.startswith("I"):
-        return picture
-    levels = np.nan_to_num(np.asarray(picture, float))
-    white = 65535 if picture.mode.startswith("I;16") else _usual_white(levels.max())
-    return Image.fromarray((levels * 255 / white).clip(0, 255).round().astype(np.uint8))
-
-
-def _usual_white(brightest: float) -> float:
-    return next((white for white in (1, 255, 65535) if brightest <= white), brightest)
 
 
 class Pictures:
