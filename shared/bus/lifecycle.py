@@ -21,7 +21,7 @@ from dejagaze.shared.bus.messages import Resume, Start
 from dejagaze.shared.bus.metrics import Metrics
 from dejagaze.shared.bus.node import Delivery, Node
 from dejagaze.shared.bus.requests import Stop
-from dejagaze.shared.bus.scheduling import paced
+from dejagaze.shared.bus.scheduling import set_pace
 from dejagaze.shared.bus.sequence import Inbox, Outbox
 from dejagaze.shared.bus.service import Service
 from dejagaze.shared.bus.topology import SERVICES
@@ -39,8 +39,8 @@ SIGNAL_TIMEOUT_S = 3.0  # honcho kills after 5 s
 def serve(name: str, kind: type[Service], settings: Settings, launcher: Launcher) -> None:
     # Before the warm-up is over there is nothing to lose, so a signal may simply end the process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    with paced(SERVICES[name].pace):
-        node = Node(name, settings.port)
+    set_pace(SERVICES[name].pace)
+    node = Node(name, settings.port)
     try:
         service = kind(node, settings, Metrics(node, settings.port))
         gc.freeze()  # going through all that the warm-up loaded would stop a service for 50 ms

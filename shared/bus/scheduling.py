@@ -10,28 +10,22 @@ import os
 import platform
 import struct
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from dejagaze.shared.bus.topology import Pace
 
 # Since Linux 6.12, a thread that wakes may take the core from one with longer turns. The usual
-# turn is 1.4 ms or more. A prediction must fit in one, or it would wait for the next.
-SOCKET_TURN_NS, WORK_TURN_NS = 100_000, 700_000
+# turn is 1.4 ms or more, and this is the shortest allowed.
+SHORT_TURN_NS = 100_000
 SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # neither Python nor an older glibc wraps it
 SCHED_ATTR = struct.Struct("IIQiIQQQ")
 
 
-@contextmanager
-def paced(pace: Pace) -> Iterator[None]:
-    """Open the sockets inside this, so that ZeroMQ's threads inherit it. The pace outlasts it."""
-    _ask(pace, SOCKET_TURN_NS)
-    yield
-    _ask(pace, WORK_TURN_NS)
+def set_pace(pace: Pace) -> None:
+    """Call this before the sockets open: only threads that start later inherit it.
 
-
-def _ask(pace: Pace, turn_ns: int) -> None:
-    """A refusal costs only speed. A policy chosen by whoever started the stack is left alone."""
+    A refusal costs only speed. A policy chosen by whoever started the stack is left alone.
+    """
     if sys.platform != "linux":
         return
     with suppress(OSError):
@@ -41,5 +35,7 @@ def _ask(pace: Pace, turn_ns: int) -> None:
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
         elif pace == "urgent" and (call := SCHED_SETATTR.get(platform.machine())):
             niceness = os.getpriority(os.PRIO_PROCESS, 0)
-            wish = SCHED_ATTR.pack(SCHED_ATTR.size, os.SCHED_OTHER, 0, niceness, 0, turn_ns, 0, 0)
+            wish = SCHED_ATTR.pack(
+                SCHED_ATTR.size, os.SCHED_OTHER, 0, niceness, 0, SHORT_TURN_NS, 0, 0
+            )
             ctypes.CDLL(None).syscall(call, 0, wish, 0)

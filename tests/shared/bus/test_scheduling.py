@@ -12,7 +12,7 @@ import pytest
 from live import free_ports
 
 from dejagaze.shared.bus.node import Node
-from dejagaze.shared.bus.scheduling import SOCKET_TURN_NS, WORK_TURN_NS, paced
+from dejagaze.shared.bus.scheduling import SHORT_TURN_NS, set_pace
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or not Path("/proc/self/sched").exists(), reason="Linux's scheduler"
@@ -33,9 +33,8 @@ def after_pacing(pace, read, before=lambda: None):
     def serve():
         before()
         earlier = threads()
-        with paced(pace):
-            node = Node("fixations", free_ports())
-        with closing(node):
+        set_pace(pace)
+        with closing(Node("fixations", free_ports())):
             started = threads() - earlier
             return read(threading.get_native_id()), set(map(read, started))
 
@@ -43,10 +42,10 @@ def after_pacing(pace, read, before=lambda: None):
         return pool.submit(serve).result()
 
 
-def test_an_urgent_service_takes_short_turns_and_its_sockets_shorter_ones():
+def test_an_urgent_service_and_its_sockets_take_short_turns():
     if [int(part) for part in re.findall(r"\d+", platform.release())[:2]] < [6, 12]:
         pytest.skip("this kernel lets no thread choose its turn")
-    assert after_pacing("urgent", turn_ns) == (WORK_TURN_NS, {SOCKET_TURN_NS})
+    assert after_pacing("urgent", turn_ns) == (SHORT_TURN_NS, {SHORT_TURN_NS})
 
 
 def test_a_patient_service_takes_the_core_from_nobody():
