@@ -11,7 +11,8 @@ from dejagaze.shared.storage.recording import Recording
 
 # A picture counts as half relevant when it is this many times likelier than that none is.
 SCEPTICISM = 6.0
-MIN_P_NONE = 1e-9
+# No model is surer than this, and a smaller share would make every picture on its page relevant.
+MIN_P_NONE = 0.05
 
 
 class Judgement(NamedTuple):

@@ -9,8 +9,8 @@ from dejagaze.shared.session.search import Judgement, Search
 
 def test_two_pictures_that_both_held_the_gaze_do_not_share_one_vote():
     first, second, dull = Judgement((0.49, 0.49, 0.01), 0.99).relevance()
-    assert first == second > 0.85 > 0.2 > dull
-    assert Judgement((1.0, 0.0), 1.0).relevance() == pytest.approx([1, 0])
+    assert first == second > 0.6 > 0.05 > dull
+    assert Judgement((0.98, 0.02), 1.0).relevance() == pytest.approx([0.766, 0.0625], abs=1e-3)
     assert Judgement((0.7, 0.3)).relevance() == (0.7, 0.3)
 
 
