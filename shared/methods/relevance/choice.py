@@ -31,11 +31,21 @@ def fit_choice(pages: Sequence[Floats], targets: Integers) -> Parameters:
     for step in range(STEPS):
         expected = _expected(rows, rows @ weights, bounds, scatter)
         covariance = np.linalg.inv(scatter.T @ scatter + penalty * np.eye(len(weights)))
-        weights = weights + covariance @ (chosen - expected - penalty * weights)
+        change = covariance @ (chosen - expected - penalty * weights)
+        # With many items a page, a whole Newton step overshoots and never comes back.
+        before = _loss(rows, bounds, chosen, weights, penalty)
+        while _loss(rows, bounds, chosen, weights + change, penalty) > before + 1e-6:
+            change /= 2
+        weights = weights + change
         if SETTLING_STEPS <= step < STEPS - SETTLING_STEPS:
             determined = len(weights) - penalty * np.trace(covariance)
             penalty = (determined + 1) / (weights @ weights + 1 / FIRST_PENALTY)
     return {"spread": spread, "weights": weights}
+
+
+def _loss(rows: Floats, bounds: Integers, chosen: Floats, weights: Floats, penalty: float) -> float:
+    totals = np.logaddexp.reduceat(rows @ weights, bounds[:-1])
+    return float(totals.sum() - chosen @ weights + penalty * weights @ weights / 2)
 
 
 def choice_probabilities(choice: Parameters, page: Floats) -> Floats:

@@ -133,3 +133,13 @@ def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, l
             for score, place in zip(scores, dataset.targets[rows], strict=True)
         )
     assert right / dataset.table.height >= least
+
+
+@pytest.mark.parametrize(("columns", "rows"), [(4, 3), (8, 6)])
+def test_default_learns_from_pages_of_many_items(search, columns, rows):
+    dataset = Dataset(search(columns, rows))
+    model = train_model(dataset, Recipe(task="item"), rows=dataset.people > 1)
+    judged = (dataset.people <= 1) & (dataset.targets != UNLABELLED)
+    scores = score_rows(model, dataset, judged)
+    chances = [one.items[at] for one, at in zip(scores, dataset.targets[judged], strict=True)]
+    assert np.mean(chances) > 0.8
