@@ -11,7 +11,6 @@ from dejagaze.preflight.computer import check_disk, check_ports
 from dejagaze.preflight.findings import Checkup, Finding
 from dejagaze.preflight.screen import check_screen
 from dejagaze.preflight.tracker import check_tracker
-from dejagaze.services.classifier.panel import NO_PAGES
 from dejagaze.sessions import Location, Models
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.model import Model
@@ -77,7 +76,9 @@ def _check_model(path: str, model: Model | str, plan: Plan | None) -> Finding:
         return Finding("model", "failed", model)
     if plan is None:
         return Finding("model", "skipped", f"{path}: mend the experiment first")
-    if reason := model.misfit(plan.setup) or _page_misfit(model, plan):
+    if reason := model.misfit(
+        plan.setup, of_experiment=plan.experiment_text is not None
+    ) or _page_misfit(model, plan):
         mend = "train one on data from this experiment, or leave it out to only collect"
         return Finding("model", "failed", f"{path}: {reason}; {mend}")
     if cautions := model.cautions([plan.participant]):
@@ -88,8 +89,6 @@ def _check_model(path: str, model: Model | str, plan: Plan | None) -> Finding:
 def _page_misfit(model: Model, plan: Plan) -> str | None:
     if model.description.task == "seen" or plan.experiment_text is None:
         return None
-    if not plan.setup.collage:
-        return NO_PAGES
     return model.for_one_person().refusal(plan.stimuli[plan.showings[0].image])
 
 

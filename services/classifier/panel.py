@@ -23,7 +23,6 @@ from dejagaze.shared.methods.window import admit
 
 ONLY_COLLECTING = Score(None, "only collecting: no model fits this session")
 CHANGED = Score(None, "the model's file has changed since the session began")
-NO_PAGES = "it is for pages that are searched, and this experiment shows none"
 UNKNOWN_STIMULUS = Stimulus()
 VERDICT = -1  # in a key, where a prediction has its index
 
@@ -141,11 +140,9 @@ class Panel:
 def _choose(candidates: Mapping[str, Candidate], start: Start) -> Models:
     hashes, notices = {}, []
     tasks: dict[str, Task] = {}
-    tests_memory = start.experiment_text is not None and not start.setup.collage
     for name, (model, sha256) in candidates.items():
         task = model.description.task
-        no_pages = task != "seen" and tests_memory
-        if reason := NO_PAGES if no_pages else model.misfit(start.setup):
+        if reason := model.misfit(start.setup, of_experiment=start.experiment_text is not None):
             notices.append(f"Model {name} is refused: {reason}.")
         else:
             hashes[name] = sha256

@@ -64,13 +64,18 @@ class Model:
             return "unsure"
         return "seen" if p_seen > 0.5 else "unseen"
 
-    def misfit(self, data: Setup) -> str | None:
-        """Why this model must not score such data, if it must not."""
+    def misfit(self, data: Setup, *, of_experiment: bool = False) -> str | None:
+        """Why this model must not score such data, if it must not.
+
+        Only an experiment is sure to say so if it shows pages.
+        """
         trained = self.description.setup
         if trained.simulated and not data.simulated:
             return "it was trained on simulated gaze, and never scores a real person"
         if self.description.task == "seen" and data.collage:
             return "it tells seen from unseen pictures, and these are pages to be searched"
+        if self.description.task != "seen" and of_experiment and not data.collage:
+            return "it is for pages that are searched, and this experiment shows none"
         if not trained.screen.matches(data.screen):
             return f"it was trained on a screen of {trained.screen}, and this one is {data.screen}"
         if self.description.window_ms is not None and not data.has_onsets:

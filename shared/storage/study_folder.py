@@ -11,6 +11,7 @@ import polars as pl
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, ScreenTable, Stimulus
 from dejagaze.shared.storage.new_paths import new_folder
+from dejagaze.shared.storage.page_columns import pictures_in_cell
 from dejagaze.shared.storage.study import FIXATION_TYPES, KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
 from dejagaze.shared.storage.tables import ANSWERS, SUFFIXES, read_table, write_table
 from dejagaze.shared.storage.text import read_toml
@@ -63,7 +64,7 @@ def read_study_folder(
         fixations=fixations,
         samples=samples,
         stimuli=_read_stimuli(folder, viewings),
-        image_files={name: files[name] for name in viewings["image"].unique() if name in files},
+        image_files={name: files[name] for name in _shown(viewings) if name in files},
         simulated=header.simulated,
     )
 
@@ -110,6 +111,12 @@ def fill_study_folder(study: Study, draft: Path, table_format: TableFormat = "cs
         if copy.resolve().is_relative_to((draft / "images").resolve()):
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
+
+
+def _shown(viewings: pl.DataFrame) -> list[str]:
+    """The images, and the pictures on those that are pages."""
+    cells = viewings.get_column("pictures", default=pl.Series()).unique()
+    return [*viewings["image"].unique(), *(one for cell in cells for one in pictures_in_cell(cell))]
 
 
 def _find_table(folder: Path, name: str) -> Path | None:

@@ -9,6 +9,7 @@ from pages import SETUP, write_collage
 import dejagaze
 from dejagaze.shared.bus.messages import INTERRUPTED, Prediction
 from dejagaze.shared.storage.data import load_data
+from dejagaze.shared.storage.page_columns import pictures_in_cell
 from dejagaze.shared.storage.recording import open_recording
 
 FACTS = ["trial", "image", "response", "rt_ms", "duration_ms", "excluded", "relevant", "target"]
@@ -68,6 +69,14 @@ def test_an_export_keeps_the_labels_and_the_live_results(session, collage, tmp_p
     assert after["p_relevant"].cast(float).to_list() == pytest.approx(offline.to_list(), abs=1e-4)
     (codebook,) = exported.rglob("codebook.csv")
     assert "Kept as it was" not in codebook.read_text()
+
+
+def test_a_study_folder_keeps_the_pictures_of_its_pages(session, tmp_path):
+    once = dejagaze.export(session.recording, tmp_path / "once")
+    twice = load_data([dejagaze.export(once, tmp_path / "twice")])
+    shown = {name for cell in twice.viewings["pictures"] for name in pictures_in_cell(cell)}
+    assert shown
+    assert twice.image_files.keys() == shown
 
 
 def test_a_collage_resumes_and_then_replays(session, collage, tmp_path):
