@@ -7,10 +7,10 @@ import subprocess
 import sys
 from contextlib import ExitStack
 from pathlib import Path
-from runpy import run_path
 
 import numpy as np
 import pytest
+from loopback_only import refuse_a_network
 
 from dejagaze.shared.bus.messages import Device
 from dejagaze.shared.gaze.arrays import DEVICE_TIME, LEFT, TIME
@@ -21,7 +21,7 @@ AHEAD_S = 5000
 ELSEWHERE = ["unshare", "--uts", "--time", f"--monotonic={AHEAD_S}", "--fork", "--kill-child"]
 
 
-run_path(str(OUTLET))["refuse_a_network"]()
+refuse_a_network()
 
 
 @pytest.fixture

@@ -4,8 +4,10 @@ import json
 import sys
 import time
 from itertools import count
+from pathlib import Path
 
-import psutil
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "support"))
+from loopback_only import refuse_a_network
 
 CHANNELS = [
     {"label": "number"},
@@ -13,11 +15,6 @@ CHANNELS = [
     {"label": "gy", "eye": "left", "type": "ScreenY", "unit": "normalized"},
     {"label": "size", "eye": "left", "type": "Diameter"},
 ]
-
-
-def refuse_a_network():
-    up = [name for name, link in psutil.net_if_stats().items() if link.isup]
-    assert up == ["lo"], "liblsl would reach the network; run test_lsl.py"
 
 
 def stream(name, kind, rate_hz, described):
