@@ -187,17 +187,32 @@ def _read_samples(folder: Path, viewings: pl.DataFrame, screen: Screen) -> pl.Da
     table = _read_gaze(path, SAMPLE_TYPES, ["time_ms", "x", "y"], viewings)
     _refuse_other_coordinates(table, screen, path)
     _refuse_rows(table.filter(pl.col("time_ms").is_null()), path, "has a sample with no time_ms")
-    table = table.sort(*KEY, "time_ms", maintain_order=True)
+    if not _in_order(table):  # most are, and sorting copies them all
+        table = table.sort(*KEY, "time_ms", maintain_order=True)
     steps = table["time_ms"].diff()
     _refuse_other_unit(steps.filter(steps > 0), SAMPLE_STEP_MS, path, "the median step of time_ms")
     return table
+
+
+def _in_order(samples: pl.DataFrame) -> bool:
+    starts = _run_starts(samples)
+    runs = samples.select(KEY).filter(starts)
+    forwards = (starts | (samples["time_ms"].diff() >= 0)).all()
+    return forwards and runs.equals(runs.unique().sort(KEY))
+
+
+def _run_starts(gaze: pl.DataFrame) -> pl.Series:
+    """Marks each row that is of another viewing than the row before."""
+    changes = (pl.col(name).ne_missing(pl.col(name).shift()) for name in KEY)
+    return gaze.select(pl.any_horizontal(changes)).to_series()
 
 
 def _read_gaze(
     path: Path, types: Mapping[str, pl.DataType], required: list[str], viewings: pl.DataFrame
 ) -> pl.DataFrame:
     table = read_table(path, types, required=[*KEY, *required])
-    strays = table.join(viewings, on=KEY, how="anti", maintain_order="left")
+    runs = table.select(KEY).filter(_run_starts(table))
+    strays = runs.join(viewings, on=KEY, how="anti", maintain_order="left")
     _refuse_rows(strays, path, "is not in the viewings table; add it there or delete its rows")
     return table
 
@@ -242,17 +257,14 @@ def _refuse_other_unit(
 
 def _refuse_other_coordinates(table: pl.DataFrame, screen: Screen, path: Path) -> None:
     x, y = pl.col("x"), pl.col("y")
-    count, tiny, on_screen = (
-        table.select(x, y)
-        .drop_nulls()
-        .filter((x != 0) | (y != 0))
-        .select(
-            pl.len(),
-            tiny=((x.abs() <= 2) & (y.abs() <= 2)).mean(),
-            on_screen=(x.is_between(0, screen.width_px) & y.is_between(0, screen.height_px)).mean(),
-        )
-        .row(0)
-    )
+    known = x.is_not_null() & y.is_not_null() & ((x != 0) | (y != 0))
+    count, tiny, on_screen = table.select(
+        count=known.sum(),
+        tiny=(x.is_between(-2, 2) & y.is_between(-2, 2)).filter(known).mean(),
+        on_screen=(x.is_between(0, screen.width_px) & y.is_between(0, screen.height_px))
+        .filter(known)
+        .mean(),
+    ).row(0)
     if count >= ENOUGH_POINTS and (tiny > 0.5 or on_screen < 0.5):
         where = "within 2 of the origin" if tiny > 0.5 else f"off a screen of {screen}"
         raise InputError(

@@ -165,3 +165,12 @@ def test_pooling_keeps_the_parts_that_only_one_study_knows(tmp_path):
     renamed = {"viewings": VIEWINGS, "fixations": FIXATIONS}
     other = write(tmp_path / "b", **{k: v.replace("007", "008") for k, v in renamed.items()})
     assert [item.name for item in load_data([known, other]).stimuli["b"].items] == ["nose"]
+
+
+@given(order=st.permutations(range(6)))
+def test_samples_come_in_order_however_they_were_saved(tmp_path_factory, order):
+    rows = [("007", trial, time_ms) for trial in (1, 2) for time_ms in (0, 10, 20)]
+    lines = "".join("{},{},{},5,5\n".format(*rows[index]) for index in order)
+    samples = f"participant,trial,time_ms,x,y\n{lines}"
+    study = read_study_folder(write(tmp_path_factory.mktemp("order"), samples=samples))
+    assert study.samples.select("participant", "trial", "time_ms").rows() == rows
