@@ -98,7 +98,7 @@ def connected(address: str, data: object) -> Iterator[Cluster]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("--cluster needs Dask; install dejagaze[cluster]") from error
+        raise InputError('--cluster needs Dask; pip install ".[cluster]"') from error
 
     with _quiet():
         try:

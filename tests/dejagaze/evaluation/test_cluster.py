@@ -157,4 +157,4 @@ def test_a_silent_address_and_a_missing_package_get_one_line(balanced, study_of,
         assert "no Dask scheduler answers" in refusal(study, address)
         assert "leave it out" in refusal(study, address, jobs=2)
         monkeypatch.setitem(sys.modules, "distributed", None)
-        assert "dejagaze[cluster]" in refusal(study, address)
+        assert 'pip install ".[cluster]"' in refusal(study, address)
