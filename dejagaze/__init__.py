@@ -1,4 +1,4 @@
-"""Tell from eye movements whether a person has seen a picture before.
+"""Tell from eye movements whether a person has seen a picture before, and which one they sought.
 
 Each command has a function of the same name here, and `import` has `import_files`. They are
 imported on first use, so that the services and `--help` start light.

@@ -11,7 +11,7 @@ from dejagaze.shared.terminal import ERROR_PREFIX, printable
 INTERRUPTED = 130
 
 app = typer.Typer(
-    help="Tell from eye movements whether a person has seen a picture before.",
+    help="Tell from gaze whether a person has seen a picture before, and which one they sought.",
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
