@@ -8,7 +8,9 @@ from msgspec.structs import replace
 
 from dejagaze.pictures import indexing
 from dejagaze.reports.ranking import Gaze, write_gallery
-from dejagaze.sessions import Location, run_stack
+from dejagaze.reports.tables import counted
+from dejagaze.sessions import Location, Models, run_stack
+from dejagaze.shared.bus.messages import Outcome
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.collage import lies_in, pictures_in
 from dejagaze.shared.methods.scoring import Scorer
@@ -17,6 +19,7 @@ from dejagaze.shared.session.demo import demo_model
 from dejagaze.shared.session.search import Search, recorded_pages
 from dejagaze.shared.session.search_plan import (
     HOW_TO_TRAIN,
+    only_model,
     page_count,
     search_layout,
     search_page,
@@ -35,7 +38,7 @@ NOT_GAZE: dict[str, Gaze] = {"simulated": "simulated", "mouse": "mouse"}
 def search(
     folder: Location,
     *,
-    model: Location | None = None,
+    model: Models = None,
     out: Location | None = None,
     **settings: object,
 ) -> Path:
@@ -43,10 +46,11 @@ def search(
 
     Any other setting may be given by name, such as `tracker`, `pages`, `grid` or `relevant`.
     """
-    chosen = _with_model(_settings({"search": folder, "model": model, "out": out} | settings))
+    paths: dict[str, object] = {"search": folder, "model": model or None, "out": out}
+    chosen = _with_model(_settings(paths | settings))
     index = indexing.index(str(chosen.search))
     if (pages := page_count(index, chosen)) < chosen.pages:
-        say(f"The folder's {len(index.names)} pictures fill only {pages} pages.")
+        say(f"The folder's {len(index.names)} pictures fill only {counted(pages, 'page')}.")
     if chosen.tracker == "simulated":
         chosen = replace(chosen, relevant=_sought(index, chosen.relevant))
     recording = run_stack(chosen, lambda recording: _conclude(recording, index, chosen))
@@ -70,7 +74,7 @@ def _with_model(settings: Settings) -> Settings:
         if settings.real_gaze:
             raise InputError(f"a search by real gaze needs a model; {HOW_TO_TRAIN}")
         settings = replace(settings, model=(str(demo_model(settings, say)),))
-    path = Path(settings.model[0])
+    path = only_model(settings)
     model = load_model(path)
     setup = search_setup(settings, model)
     if not (reason := model.misfit(setup)):
@@ -94,7 +98,7 @@ def _sought(index: Index, relevant: str | None) -> str:
             )
         relevant = min(sizes, key=sizes.__getitem__)
     pictures_in(index.names, relevant, f"{index.folder}: --relevant")
-    say(f"The simulated searcher looks for the pictures in {relevant!r} (set by --relevant).")
+    say(f"The simulated searcher looks for the pictures in {relevant!r}; --relevant names others.")
     return relevant
 
 
@@ -102,10 +106,17 @@ def _conclude(recording: Path, index: Index, settings: Settings) -> None:
     """From the recording, so that it does not matter how the session ended."""
     found = Search(index, seed=settings.seed)
     with open_recording(recording) as opened:
-        for pictures, judgement in recorded_pages(opened):
-            found.learn(pictures, judgement)
+        pages = recorded_pages(opened)
+        cut_short = sum(one.excluded is not None for one in opened.messages(Outcome))
+    for pictures, judgement in pages:
+        found.learn(pictures, judgement)
+    warnings = []
+    if (unscored := sum(not judgement.items for _, judgement in pages)) > cut_short:
+        warnings = [f"{unscored} of {counted(len(pages), 'page')} had no prediction to rank by."]
+        say(f"Warning: {warnings[0]}")
     gallery, gaze = recording.with_suffix(".html"), NOT_GAZE.get(settings.tracker, "tracker")
-    write_gallery(gallery, index, found.ranker.ranking(), found.feedback, gaze=gaze)
+    ranking = found.ranker.ranking()
+    write_gallery(gallery, index, ranking, found.feedback, gaze=gaze, warnings=warnings)
     if settings.relevant:
         sought = [lies_in(name, settings.relevant) for name in index.names]
         by_chance = len(found.feedback) * sum(sought) / len(sought)

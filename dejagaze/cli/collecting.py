@@ -81,7 +81,8 @@ def replay(
 def search(
     folder: Annotated[Path, Argument(help="A folder of pictures, with any sub-folders.")],
     model: Annotated[
-        Path | None, Option(metavar="FILE", help="For the task page. Needed with real gaze.")
+        list[Path] | None,
+        Option(metavar="FILE", help="One, for the task page. Needed with real gaze."),
     ] = None,
     pages: Annotated[int | None, Option(metavar="N", help="Default: 25.")] = None,
     grid: Annotated[str | None, Option(metavar="COLUMNSxROWS", help="Default: 2x2.")] = None,

@@ -84,7 +84,8 @@ class Console:
             case Device():
                 say(f"Tracker {message.event}: {message.detail}")
             case Health():
-                self._unscored |= (message.service, message.state) == ("classifier", "gone")
+                if (message.service, message.state) == ("classifier", "gone"):
+                    self._go_on_unscored()
                 if message.warning and message.warning != self._warnings.get(message.service):
                     say(f"Warning: {message.warning}.")
                 self._warnings[message.service] = message.warning
@@ -151,6 +152,14 @@ class Console:
         count = f"{len(self._images)} viewings"
         done = f" Resumed after {len(self._outcomes)}." if resumed else ""
         say(f"Participant {plan.participant}, {plan.experiment}: {count}, {origin}.{done}")
+
+    def _go_on_unscored(self) -> None:
+        """Viewings that still wait for their prediction get their line without it."""
+        if not self._unscored:
+            self._unscored = True
+            for trial in self._outcomes:
+                if (trial, self._last_model) not in self._finals:
+                    self._line(trial)
 
     def _line(self, trial: int) -> None:
         outcome, final = self._outcomes.get(trial), self._final(trial, "seen")

@@ -5,6 +5,7 @@ are dealt at random, and all pages have the same boxes: neither tells what a pag
 """
 
 import hashlib
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
@@ -26,10 +27,13 @@ def grid_page(layout: Layout, columns: int, rows: int, place: str) -> Stimulus:
     gap = round(GAP_DEG * px_per_degree)
     width = int(min((area.width + gap) / columns - gap, layout.fit_width_px or area.width))
     height = int(min((area.height + gap) / rows - gap, layout.fit_height_px or area.height))
-    if min(width, height) < MIN_CELL_DEG * px_per_degree:
+    if min(width, height) < (least_px := MIN_CELL_DEG * px_per_degree):
+        fits = layout.fit_width_px, layout.fit_height_px
+        held_by_fit = any(fit_px and fit_px < least_px for fit_px in fits)
+        mend = f"raise the images' fit to {math.ceil(least_px)} px" if held_by_fit else "give fewer"
         raise InputError(
             f"{place}: {columns} by {rows} pictures would each be under {MIN_CELL_DEG:g} degrees "
-            "across; give fewer"
+            f"across; {mend}"
         )
     whole_width, whole_height = columns * (width + gap) - gap, rows * (height + gap) - gap
     left = area.left + (area.width - whole_width) // 2
@@ -106,7 +110,7 @@ def arrange_pages(
     relevant = shuffled(pictures_in(pictures, phase.relevant, f"{place}: relevant"), random)
     others = shuffled(set(pictures) - set(relevant), random)
     count, with_target = _counts(phase, len(relevant), len(others), place)
-    practice_with_target = round(phase.practice * with_target / count)
+    practice_with_target = min(round(phase.practice * with_target / count), with_target - 1)
     # Those that count come first, so that the places are balanced among them.
     kinds = [
         *[(False, True)] * (with_target - practice_with_target),
@@ -140,7 +144,7 @@ def _counts(phase: CollagePhase, relevant: int, others: int, place: str) -> tupl
     if (needed := count * cells - with_target) > others:
         raise InputError(
             f"{place}: {count} pages need {needed} pictures outside {phase.relevant!r}, and there "
-            f"are {others}; add some, or lower pages and relevant_pages"
+            f"are {others}; add some, or lower {'pages' if phase.pages else 'relevant_pages'}"
         )
     if phase.practice >= count:
         raise InputError(f"{place}: all {count} pages would be practice; lower practice")

@@ -25,6 +25,8 @@ class Layout:
     background: Colour
     fit_width_px: int | None
     fit_height_px: int | None
+    other_screen: str = "change width_px and height_px"
+    """The mend where the display is not this screen."""
 
     def place(self, width_px: int, height_px: int) -> Box:
         """Where a picture of this size lies."""

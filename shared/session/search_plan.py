@@ -37,6 +37,13 @@ HOW_TO_TRAIN = (
 )
 
 
+def only_model(settings: Settings) -> Path:
+    if len(settings.model) != 1:
+        mend = "give --model once" if settings.model else HOW_TO_TRAIN
+        raise InputError(f"a search takes one model, not {len(settings.model)}; {mend}")
+    return Path(settings.model[0])
+
+
 def search_layout(screen: Screen, source: Path) -> Layout:
     width_px, height_px = (round(AREA_SHARE * px) for px in (screen.width_px, screen.height_px))
     return Layout(
@@ -47,6 +54,7 @@ def search_layout(screen: Screen, source: Path) -> Layout:
         background=BACKGROUND,
         fit_width_px=None,
         fit_height_px=None,
+        other_screen="give a --model trained for this screen (see docs/search.md)",
     )
 
 
@@ -76,10 +84,9 @@ def page_count(index: Index, settings: Settings) -> int:
 
 def plan_search(settings: Settings, models: list[Model], participant: str) -> Plan:
     assert settings.search is not None
-    if len(models) != 1:
-        raise InputError(f"a search takes one model, not {len(models)}; {HOW_TO_TRAIN}")
+    source = only_model(settings)
     setup, index = search_setup(settings, models[0]), index_folder(Path(settings.search))
-    layout = search_layout(setup.screen, Path(settings.model[0]))
+    layout = search_layout(setup.screen, source)
     page, image, key = search_page(layout, settings), f"search-{settings.grid}", Keys().go_on
     setting_up: list[Interlude] = [HeadPositionPhase(), CalibrationPhase(), ValidationPhase()]
     return Plan(

@@ -2,7 +2,7 @@ import runpy
 import signal
 
 import pytest
-from live import ROOT, Command, completed
+from live import ROOT, Command, completed, wait_for
 
 import dejagaze
 from dejagaze.shared.bus.messages import Outcome
@@ -45,8 +45,26 @@ def test_a_search_that_is_broken_off_still_gets_its_gallery(collage, tmp_path):
     (gallery,) = tmp_path.glob("searches/*.html")
     assert f"Gallery: {gallery}" in command.output
     assert "Ended early" in command.output
+    assert "no prediction to rank by" not in gallery.read_text()
     with pytest.raises(dejagaze.InputError, match="no interrupted session"):
         dejagaze.run(out=gallery.parent, resume=True, port=command.port)
+
+
+def test_a_search_that_loses_its_classifier_says_so_for_each_page_and_in_its_gallery(
+    collage, tmp_path
+):
+    words = ["dejagaze", "search", collage / "images", "--model", collage / "page.model"]
+    with Command([*words, "--speed", "10"], tmp_path, rate_hz=60) as command:
+        command.wait_for_text("P(relevant)")
+        for death in range(1, 4):
+            wait_for(lambda: command.worker("classifier")).send_signal(signal.SIGUSR1)
+            command.wait_for_text("The classifier service", death)
+        assert command.finish() == 0
+    assert command.output.count("search-2x2") == 12
+    (gallery,) = tmp_path.glob("searches/*.html")
+    warning = f"{command.output.count('no classifier')} of 12 pages had no prediction"
+    assert warning in gallery.read_text()
+    assert warning in command.output
 
 
 @pytest.mark.parametrize(
@@ -55,6 +73,7 @@ def test_a_search_that_is_broken_off_still_gets_its_gallery(collage, tmp_path):
         ({"tracker": "tobii", "model": None}, "needs a model; record a collage"),
         ({"tracker": "tobii"}, "never scores a real person"),
         ({"tracker": "mouse", "relevant": "red"}, "only for the simulated searcher"),
+        ({"model": ["page.model", "item.model"]}, "one model, not 2; give --model once"),
         ({"relevant": "reds"}, "did you mean 'red'"),
         ({"grid": "2 by 2"}, "such as 3x2"),
         ({"grid": "10x10"}, "under 2 degrees"),

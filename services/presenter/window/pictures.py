@@ -14,7 +14,7 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.layout import Colour
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.session.plan import Plan
-from dejagaze.shared.storage.pictures import opened, picture_bytes, upright
+from dejagaze.shared.storage.pictures import UnreadableError, opened, picture_bytes, upright
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ def render_page(
 
 
 def _read(path: Path, sha256: str | None, needed_px: tuple[int, int] | None = None) -> Image.Image:
-    content = picture_bytes(path)
+    try:
+        content = picture_bytes(path)
+    except UnreadableError as error:  # its own mend, to remove the file, would bar a resume
+        raise InputError(f"{path}: {error.reason.partition(';')[0]}; restore it") from error
     if hashlib.sha256(content).hexdigest() != sha256:
         raise InputError(f"{path}: changed since the session began; restore it")
     with opened(content, path) as stored:

@@ -25,7 +25,7 @@ def open_window(layout: Layout, display: int) -> Any:
     if display >= len(screens):
         found = ", ".join(f"{n} ({one.width}x{one.height})" for n, one in enumerate(screens))
         raise InputError(f"no screen {display}; set --display to one of: {found}")
-    _check_size(layout, display, screens[display].width, screens[display].height)
+    check_size(layout, display, screens[display].width, screens[display].height)
     with _explained(), quietly():
         from psychopy import logging
 
@@ -48,7 +48,7 @@ def open_window(layout: Layout, display: int) -> Any:
         )
     try:
         window.winHandle.dispatch_events()  # a window manager may have had its own ideas
-        _check_size(layout, display, *window.winHandle.get_size())
+        check_size(layout, display, *window.winHandle.get_size())
     except InputError:
         window.close()
         raise
@@ -80,11 +80,11 @@ def one_line(error: Exception) -> str:
     return " ".join(str(error).split())[:200] or type(error).__name__
 
 
-def _check_size(layout: Layout, display: int, width_px: int, height_px: int) -> None:
+def check_size(layout: Layout, display: int, width_px: int, height_px: int) -> None:
     screen = layout.screen
     if (width_px, height_px) != (screen.width_px, screen.height_px):
         raise InputError(
             f"{layout.file}: screen: it says {screen.width_px}x{screen.height_px}, but screen "
-            f"{display} is {width_px}x{height_px}; change width_px and height_px, the screen's "
-            "resolution or scaling, or --display"
+            f"{display} is {width_px}x{height_px}; {layout.other_screen}, or change the "
+            "screen's resolution or scaling, or --display"
         )

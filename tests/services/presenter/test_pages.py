@@ -1,10 +1,15 @@
+from pathlib import Path
+
 import pytest
 from pages import write_collage
 
 from dejagaze.services.presenter.page_lines import page_summary
+from dejagaze.services.presenter.window.screens import check_size
 from dejagaze.services.presenter.window.shapes import Picture
 from dejagaze.shared.bus.messages import LateFrame, Offset, Onset, Outcome, Prediction
-from dejagaze.shared.gaze.geometry import Box, Item, Stimulus
+from dejagaze.shared.errors import InputError
+from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
+from dejagaze.shared.session.search_plan import search_layout
 
 PAGE = Stimulus(items=tuple(Item(str(one), Box(one, 0, 1, 1)) for one in range(4)))
 
@@ -37,6 +42,19 @@ def test_with_no_key_a_page_goes_at_its_longest_time_and_the_score_counts_answer
         collage.until_picture()
         collage.press("f" if showing.relevant or showing.trial == 2 else "j")
     collage.until_text(f"{10 + collage.plan.showings[1].relevant} of 11 right")
+
+
+def test_the_score_leaves_out_practice(collage):
+    for showing in collage.plan.showings:
+        collage.until_picture()
+        collage.press("f" if showing.relevant else "j")
+    collage.until_text("11 of 11 right")
+
+
+def test_a_search_on_another_screen_asks_for_a_model_and_not_for_an_edit():
+    layout = search_layout(Screen(1920, 1080, 41.0), Path("demo.model"))
+    with pytest.raises(InputError, match="is 1440x900; give a --model trained for this screen"):
+        check_size(layout, 0, 1440, 900)
 
 
 def test_the_summary_leaves_out_practice_and_says_what_guessing_would_get():

@@ -77,6 +77,7 @@ def test_a_larger_grid_lies_in_reading_order_within_the_working_area(tmp_path):
     ("options", "more", "message"),
     [
         ("pages = 50", (), "50 pages need 192 pictures outside 'red', and there are 40"),
+        ("columns = 4, rows = 4", (), "there are 40; add some, or lower relevant_pages"),
         ("relevant_pages = 9", (), "relevant_pages of at most 8"),
         ("practice = 12", (), "all 12 pages would be practice"),
         ("columns = 1, rows = 1", (), "two pictures or more"),
@@ -88,6 +89,18 @@ def test_a_larger_grid_lies_in_reading_order_within_the_working_area(tmp_path):
 def test_a_collage_that_cannot_be_shown_is_refused_with_the_mend(tmp_path, options, more, message):
     with pytest.raises(InputError, match=message):
         load_experiment(write_collage(tmp_path, options, *more))
+
+
+def test_cells_that_the_fit_makes_too_small_are_blamed_on_it(tmp_path):
+    with (write_collage(tmp_path) / "experiment.toml").open("a") as file:
+        file.write("[images]\nfit_width_px = 40\n")
+    with pytest.raises(InputError, match="raise the images' fit to 50 px"):
+        load_experiment(tmp_path)
+
+
+def test_practice_never_takes_every_relevant_page(tmp_path):
+    trials = load_experiment(write_collage(tmp_path, "relevant_pages = 1, practice = 9")).trials(0)
+    assert [one.page.target is not None for one in trials] == [False] * 9 + [True]
 
 
 def test_a_misspelt_sub_folder_is_refused_with_the_nearest(tmp_path):
