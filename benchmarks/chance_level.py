@@ -78,8 +78,8 @@ def main() -> None:
             folds = make_folds(dataset, count, seed=seed)
             [(methods, _)] = cross_validate(dataset, recipes, folds, [labels], jobs=options.jobs)
             for name, one in methods.items():
-                rows = (labels != UNLABELLED) & ~np.isnan(one.p_seen)
-                aucs.setdefault(name, []).append(roc_auc_score(labels[rows], one.p_seen[rows]))
+                rows = (labels != UNLABELLED) & ~np.isnan(one.probability)
+                aucs.setdefault(name, []).append(roc_auc_score(labels[rows], one.probability[rows]))
         title = f"{case} simulated people" if case.isdigit() else case
         print(f"\n{title}; seeds: {seeds}\n")
         print("| Method | Mean AUC | Lowest | Highest |\n|---|---|---|---|")

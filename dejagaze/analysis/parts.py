@@ -15,6 +15,7 @@ from dejagaze.analysis.layouts import Layouts
 from dejagaze.shared.gaze.areas.areas import positions
 from dejagaze.shared.gaze.areas.items import item_areas
 from dejagaze.shared.gaze.arrays import DURATION, Integers
+from dejagaze.shared.gaze.page import NO_ITEM
 from dejagaze.shared.methods.method import Viewing
 
 # A fixation this near a part's box is on the part: trackers are no more accurate.
@@ -47,7 +48,7 @@ def parts(layouts: Layouts) -> Entry:
         sides = (variants - earlier, variants & earlier)
         earlier |= variants
         if all(sides) and (viewing := layouts.viewings.get(row)):
-            fixated = _fixated_items(viewing, margin_px)
+            fixated = _fixated_parts(viewing, margin_px)
             for side, chosen in enumerate(sides):
                 rows.append((participant, side, *_measures(viewing, fixated, chosen)))
     if not rows:
@@ -56,14 +57,14 @@ def parts(layouts: Layouts) -> Entry:
     return {"viewings": len(rows) // 2, "measures": paired_tests(table, MEASURES)}
 
 
-def _fixated_items(viewing: Viewing, margin_px: float) -> Integers:
-    """For each fixation the index of its item, or -1."""
+def _fixated_parts(viewing: Viewing, margin_px: float) -> Integers:
+    """For each fixation the index of the nearest item, if within the margin, or NO_ITEM."""
     areas = item_areas([viewing.stimulus])
     assert areas is not None
     xy = positions(viewing.fixations)
     nearest = areas.assign(xy)
     near = np.abs(xy - areas.centres[nearest]) <= areas.sizes[nearest] / 2 + margin_px
-    return np.where(near.all(axis=1), nearest, -1)
+    return np.where(near.all(axis=1), nearest, NO_ITEM)
 
 
 def _measures(viewing: Viewing, fixated: Integers, chosen: set[str]) -> tuple[float, float, float]:

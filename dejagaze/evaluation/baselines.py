@@ -112,7 +112,7 @@ def predict_from(values: pl.Series, labels: Integers, folds: Sequence[Fold]) -> 
     The classes weigh equally. Otherwise a fold's base rate, which falls as that of the held-out
     people rises, would put even a constant below chance.
     """
-    p_seen = np.empty(len(labels))
+    shares = np.empty(len(labels))
     if not values.dtype.is_numeric():
         values = values.cast(pl.Enum(values.drop_nulls().unique().sort()))  # ranks far faster
     for fold in folds:
@@ -125,5 +125,5 @@ def predict_from(values: pl.Series, labels: Integers, folds: Sequence[Fold]) -> 
                 for one in (0, 1)
             )
         )
-        p_seen[fold.held_out] = ((seen + 0.5) / (seen + unseen + 1))[level[fold.held_out]]
-    return p_seen.round(12)  # so that ties stay ties
+        shares[fold.held_out] = ((seen + 0.5) / (seen + unseen + 1))[level[fold.held_out]]
+    return shares.round(12)  # so that ties stay ties

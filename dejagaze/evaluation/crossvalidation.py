@@ -26,7 +26,7 @@ from dejagaze.shared.methods.unsure import with_unsure
 class HeldOut:
     """One method's predictions, one for each row of the dataset."""
 
-    p_seen: Floats
+    probability: Floats
     """P(seen), P(relevant) or that of the item chosen. NaN where there is none."""
     reasons: dict[int, str] = field(default_factory=dict)
     seconds: float = 0.0
@@ -36,7 +36,7 @@ class HeldOut:
     @property
     def judged(self) -> Floats:
         """For the task `item`, the probability of every item."""
-        return self.extras.get("items", self.p_seen)
+        return self.extras.get("items", self.probability)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,12 +113,12 @@ def validate_runs(
 
 
 def _add(whole: HeldOut, part: HeldOut, fold: Fold) -> None:
-    whole.p_seen[fold.held_out] = part.p_seen
+    whole.probability[fold.held_out] = part.probability
     whole.reasons.update(part.reasons)
     whole.seconds += part.seconds
     for key, values in part.extras.items():
         if key not in whole.extras:
-            whole.extras[key] = np.full((len(whole.p_seen), *values.shape[1:]), np.nan)
+            whole.extras[key] = np.full((len(whole.probability), *values.shape[1:]), np.nan)
         whole.extras[key][fold.held_out] = values
 
 

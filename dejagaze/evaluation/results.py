@@ -69,16 +69,16 @@ def prediction_table(
 
 
 def _predicted(dataset: Dataset, held_out: HeldOut, task: Task) -> dict[str, pl.Series]:
-    probability = {TERMS[task].probability: pl.Series(held_out.p_seen, nan_to_null=True)}
+    probability = {TERMS[task].probability: pl.Series(held_out.probability, nan_to_null=True)}
     if task != "item":
         return probability
-    chosen = np.where(np.isnan(held_out.p_seen), UNLABELLED, held_out.judged.argmax(axis=1))
+    chosen = np.where(np.isnan(held_out.probability), UNLABELLED, held_out.judged.argmax(axis=1))
     return {"item": _item_names(dataset, chosen), **probability}
 
 
 def _item_names(dataset: Dataset, places: Integers) -> pl.Series:
     names = [
-        None if place == UNLABELLED else dataset.stimuli[image].items[place].name
+        None if place == UNLABELLED else dataset.pages[image].items[place].name
         for image, place in zip(dataset.table["image"], places.tolist(), strict=True)
     ]
     return pl.Series(names, dtype=pl.String)

@@ -118,7 +118,7 @@ class Scorecard:
         return {**place, **entry, "calibration_error": curves.calibration_error(scored.answered())}
 
     def when_sure(self, held_out: HeldOut) -> Entry:
-        sure = self.scored(np.where(held_out.extras["sure"] == 1, held_out.p_seen, np.nan))
+        sure = self.scored(np.where(held_out.extras["sure"] == 1, held_out.probability, np.nan))
         coverage = len(sure) / np.count_nonzero(self.labels != UNLABELLED)
         return {"coverage": coverage, "answered": self.brief(sure)}
 

@@ -180,7 +180,8 @@ def own_model_gaps(result: Result, name: str) -> list[str]:
         if own["reason"]:
             people.setdefault(own["reason"], []).append(person)
     return [
-        f"No model of their own for {', '.join(names)}: {reason}. Their blend is the global model."
+        f"No model of their own for {', '.join(names)}: {reason}. Their blend is the global model, "
+        "and only the user-specific mean leaves them out, so compare person by person."
         for reason, names in people.items()
     ]
 

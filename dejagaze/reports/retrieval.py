@@ -20,9 +20,10 @@ from dejagaze.shared.retrieval.index import Index
 MISTAKES = 6
 METHOD = (
     "Edge orientations and local colour each have a vocabulary of visual words, and a sparse "
-    "logistic regression on their Fisher vectors; the two are combined linearly (Klami et al. "
-    "2008). The vocabularies use no labels, and are learnt from the whole folder. Penalties, "
-    "weights and thresholds are chosen inside each training fold."
+    "logistic regression on the likeness of a picture's Fisher vector to those of training "
+    "pictures; the two are combined linearly (after Klami et al. 2008). The figures above and the "
+    "mistakes are those of the combination. The vocabularies use no labels, and are learnt from "
+    "the whole folder. Penalties, weights and thresholds are chosen inside each training fold."
 )
 
 

@@ -15,6 +15,7 @@ from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
 from dejagaze.shared.methods.model import Label
 from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.relevance.reading_order import in_reading_order
 from dejagaze.shared.methods.window import admit
 from dejagaze.shared.storage.page_labels import relevant_pages, target_places
 from dejagaze.shared.storage.study import Study
@@ -66,11 +67,12 @@ class Dataset:
         """Each row as methods may see it, or the reason why it gets no prediction."""
         if (window_ms, task) not in self._admitted:
             rows = self.table.select("image", "duration_ms", "aborted").iter_rows()
+            stimuli = self.stimuli if task == "seen" else self.pages
             self._admitted[window_ms, task] = [
                 aborted
                 or admit(
                     image,
-                    self.stimuli.get(image) or Stimulus(),
+                    stimuli.get(image) or Stimulus(),
                     fixations,
                     duration_ms=duration_ms,
                     window_ms=window_ms,
@@ -89,7 +91,7 @@ class Dataset:
     def labels(self, label: Label = "seen", task: Task = "seen") -> Integers:
         """None for excluded viewings, nor for study ones where the test holds both classes."""
         if task == "item":
-            column = target_places(self.table, self.stimuli, self.name)
+            column = target_places(self.table, self.pages, self.name)
         elif task == "page" and label == "seen":
             column = relevant_pages(self.table, self.name)
         else:
@@ -103,6 +105,11 @@ class Dataset:
         )
         both_at_test = {0, 1} <= set(np.unique(labels[at_test]).tolist())
         return np.where(at_study & both_at_test, UNLABELLED, labels)
+
+    @cached_property
+    def pages(self) -> dict[str, Stimulus]:
+        """The stimuli of the tasks `page` and `item`. A place is an index into their items."""
+        return {image: in_reading_order(one) for image, one in self.stimuli.items()}
 
     @cached_property
     def targets(self) -> Integers:

@@ -20,7 +20,7 @@ def aucs(folder, methods):
     dataset = Dataset(load_data([folder]))
     recipes, labels = [Recipe(method=name) for name in methods], dataset.labels()
     (result,) = cross_validate(dataset, recipes, make_folds(dataset, 4), [labels], jobs=1)
-    p_seen = np.array([one.p_seen for one in result.methods.values()])
+    p_seen = np.array([one.probability for one in result.methods.values()])
     kept = ~np.isnan(p_seen).any(axis=0)
     return [roc_auc_score(labels[kept], one[kept]) for one in p_seen]
 
