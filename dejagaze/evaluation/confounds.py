@@ -23,6 +23,7 @@ from dejagaze.shared.methods.registry import Task
 FALSE_ALARM_RATE = 1e-4
 # A large study shows imbalances too slight to matter. This is Cohen's small effect.
 MIN_CRAMERS_V = 0.1
+MIN_AUC = 0.6
 CLEARLY_OFF_CHANCE = 0.03
 
 COUNTERBALANCED = (
@@ -89,7 +90,9 @@ def check_design(
         if values.n_unique() == 1:
             state = "unknown" if values.has_nulls() else "always the same"
             notes[name] = f"Nothing to go on: the {baseline.subject} is {state}."
-        elif baseline.risk and imbalance.is_telling:
+        elif baseline.risk and (
+            imbalance.is_telling or (task == "page" and _surely_predicts(auc, labels))
+        ):
             alone = (
                 f" Alone, it gets {accuracy:.0%} right."
                 if accuracy > commoner_share + CLEARLY_OFF_CHANCE
@@ -103,6 +106,15 @@ def check_design(
             designed = name in ("position", "image") and imbalance.more_even_than_chance
             notes[name] = COUNTERBALANCED if designed and task == "seen" else BELOW_CHANCE
     return warnings, notes
+
+
+def _surely_predicts(auc: float, labels: Integers) -> bool:
+    """Where each page has only a viewer or two, the chi-square misses even a perfect confound.
+
+    The variance is Mann and Whitney's, doubled since two viewings each predict the other.
+    """
+    variance = (len(labels) + 1) / (6 * np.bincount(labels).prod())
+    return bool(auc >= MIN_AUC and special.ndtr((0.5 - auc) / variance**0.5) < FALSE_ALARM_RATE)
 
 
 def _phase_warning(phase: pl.Series, labels: Integers, people: Integers, label: str) -> str | None:

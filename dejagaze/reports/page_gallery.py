@@ -26,7 +26,8 @@ TARGET_COLOUR = "#56b4e9"
 def page_gallery(canvas: Canvas, dataset: Dataset, window_ms: float | None) -> Section:
     """Pages spread evenly over the data, so that none is picked for how it looks."""
     admitted, relevant = dataset.admitted(window_ms, "page"), dataset.labels(task="page")
-    usable = [(row, one) for row, one in enumerate(admitted) if isinstance(one, Viewing)]
+    kept = dataset.table["excluded"].is_null().arg_true()
+    usable = [(row, one) for row in kept if isinstance(one := admitted[row], Viewing)]
     if not usable:
         return Section("Gaze on the pages", [])
     screen, names = dataset.setup.screen, []
@@ -52,10 +53,8 @@ def page_gallery(canvas: Canvas, dataset: Dataset, window_ms: float | None) -> S
 
 def _draw_pictures(axes: Axes, dataset: Dataset, row: int, viewing: Viewing, whole: Box) -> None:
     """The page's own file, and each picture scaled to fit its item, as far as there are files."""
-    page, names = (
-        viewing.stimulus,
-        pictures_in_cell(dataset.table.row(row, named=True).get("pictures")),
-    )
+    page = dataset.stimuli.get(viewing.image, viewing.stimulus)  # in the order of `pictures`
+    names = pictures_in_cell(dataset.table.row(row, named=True).get("pictures"))
     places = [(viewing.image, page.box or whole)]
     places += zip(names, (item.box for item in page.items), strict=False)
     for name, box in places:

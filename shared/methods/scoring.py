@@ -8,6 +8,7 @@ from dejagaze.shared.gaze.page import any_on_screen
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
 from dejagaze.shared.methods.rehearsal import made_up_viewings
+from dejagaze.shared.methods.relevance.reading_order import in_reading_order
 from dejagaze.shared.methods.window import cut
 
 NO_PREFERENCE = 1e-9
@@ -56,10 +57,10 @@ class Scorer:
     def recall(self, admitted: Viewing | str) -> None:
         """Learn from a viewing without scoring it, as after a restart."""
         if not isinstance(admitted, str) and not self._method.refusal(admitted.stimulus):
-            self._method.remember(admitted)
+            self._method.remember(admitted if self.task == "seen" else _as_trained(admitted))
 
     def _page(self, viewing: Viewing, *, finished: bool) -> Score:
-        method = self._method
+        method, listed, viewing = self._method, viewing.stimulus, _as_trained(viewing)
         if reason := method.refusal(viewing.stimulus):
             return Score(None, reason)
         if not any_on_screen(viewing.fixations, method.conditions.screen):
@@ -67,11 +68,18 @@ class Scorer:
         items = tuple(method.score_items(viewing, finished=finished))
         if self.task == "item" and len(items) > 1 and max(items) - min(items) < NO_PREFERENCE:
             return Score(None, "too little gaze: none that tells its pictures apart")
-        return Score(
-            method.score(viewing) if finished else method.score_so_far(viewing),
-            items=items,
-            item=viewing.stimulus.items[items.index(max(items))].name if items else None,
-        )
+        places = viewing.stimulus.items
+        likeliest = places[items.index(max(items))].name if items else None
+        if items and viewing.stimulus is not listed:
+            items = tuple(items[places.index(one)] for one in listed.items)
+        probability = method.score(viewing) if finished else method.score_so_far(viewing)
+        return Score(probability, items=items, item=likeliest)
+
+
+def _as_trained(viewing: Viewing) -> Viewing:
+    """A replayed study may list a page's items in any order."""
+    page = in_reading_order(viewing.stimulus)
+    return viewing if page == viewing.stimulus else Viewing(viewing.image, page, viewing.fixations)
 
 
 def warm_up(model: Model) -> None:

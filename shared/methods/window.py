@@ -2,6 +2,7 @@
 
 For the task `seen` it is the same for every viewing, so that a quick key press cannot pose as
 memory. On a page the time spent is fair evidence, so there a window only cuts off what is later.
+Gaze from before or after a page is never evidence: feedback may have shown the target.
 """
 
 import math
@@ -24,9 +25,9 @@ MIN_FIXATED_SHARE = 0.2
 
 
 def cut(fixations: Fixations, window_ms: float | None, task: Task = "seen") -> Fixations:
-    if window_ms is None:
-        return fixations
-    return _cut(fixations, window_ms, GUARD_MS if task == "seen" else PAGE_GUARD_MS)
+    if task == "seen":
+        return fixations if window_ms is None else _cut(fixations, window_ms, GUARD_MS, False)
+    return _cut(fixations, window_ms or math.inf, PAGE_GUARD_MS, window_ms is None)
 
 
 def admit(
@@ -43,6 +44,8 @@ def admit(
     if needed_ms and duration_ms and duration_ms < needed_ms - FRAME_SLACK_MS:
         return f"shown for less than the model's window of {needed_ms:g} ms"
     inside = cut(fixations, window_ms, task)
+    if task != "seen" and duration_ms:
+        inside = _cut(inside, float(duration_ms), PAGE_GUARD_MS, True)
     if not len(inside):
         untimed = len(fixations) and math.isnan(fixations[0, ONSET])
         return "its fixations have no onsets" if untimed else "too little gaze: no fixation"
@@ -52,12 +55,13 @@ def admit(
 
 
 @compiled
-def _cut(fixations: Fixations, window_ms: float, guard_ms: float) -> Fixations:
+def _cut(fixations: Fixations, window_ms: float, guard_ms: float, keep_untimed: bool) -> Fixations:
     inside = np.empty(fixations.shape)
     count = 0
     for row in range(len(fixations)):
         onset, duration = fixations[row, ONSET], fixations[row, DURATION]
-        if onset <= window_ms - guard_ms and (onset >= 0 or onset + duration > 0):
+        within = onset <= window_ms - guard_ms and (onset >= 0 or onset + duration > 0)
+        if within or (keep_untimed and math.isnan(onset)):
             for column in range(fixations.shape[1]):
                 inside[count, column] = fixations[row, column]
             if onset < 0 or onset + duration > window_ms:

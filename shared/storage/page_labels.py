@@ -44,6 +44,11 @@ def target_places(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus], name:
         if not known and relevant != 0 and target is not None and target.lower() not in UNKNOWN:
             problem = f"the target {target!r} is no item of {image!r}; list it in items.csv"
             raise _fault(viewings, row, name, problem)
+        if known and items.count(known[0]) > 1:
+            problem = (
+                f"several items of {image!r} are named {target!r}; give the target its own name"
+            )
+            raise _fault(viewings, row, name, problem)
         places.append(items.index(known[0]) if known else None)
     return pl.Series("target", places, pl.Int64)
 

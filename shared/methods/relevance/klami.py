@@ -1,6 +1,5 @@
 """Klami et al. 2008: the features of its table 2, and linear discriminant analysis."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,8 +42,8 @@ class _Discriminant(Method):
 
         rows = np.flatnonzero(training.labels != UNLABELLED)
         viewings, labels = [training.viewings[row] for row in rows.tolist()], training.labels[rows]
-        if len(sizes := Counter(len(one.stimulus.items) for one in viewings)) > 1:
-            counts = " and ".join(map(str, sorted(sizes)))
+        if len(sizes := {len(one.stimulus.items) for one in viewings}) > 1:
+            counts = f"{min(sizes)} {'and' if len(sizes) == 2 else 'to'} {max(sizes)}"
             raise UnsupportedDataError(f"klami needs one number of items a page, not {counts}")
         features = np.array([klami_features(one) for one in viewings])
         classes, first = np.unique(labels, return_index=True)

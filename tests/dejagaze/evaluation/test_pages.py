@@ -10,8 +10,12 @@ from dejagaze.evaluation import dispatch, own_models
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.evaluation.metrics import labelled, plain_figures
 from dejagaze.inputs import read_dataset
+from dejagaze.reports.canvas import drawing
 from dejagaze.reports.evaluation_text import terminal_lines
+from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
+from dejagaze.shared.methods.method import Viewing
+from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.storage.study import KEY, Study
 from dejagaze.shared.storage.study_folder import write_study_folder
 
@@ -131,6 +135,58 @@ def test_pages_with_one_label_for_everyone_are_also_held_out(pages_of):
         assert labels[fold.training].mean() == pytest.approx(7 / 20, abs=0.01)
 
 
+def test_pages_that_tell_their_label_draw_a_warning_though_few_people_saw_them(pages_of):
+    study = pages_of(lambda _, page: page % 4 if page % 3 else None, people=2, pages=24)
+    assert dejagaze.evaluate(study, task="page", **KLAMI)["confounds"] == ["image"]
+
+
+def figures_and_choices(study):
+    out = study.parent / "held-out.csv"
+    result = dejagaze.evaluate(study, task="item", method="all", folds=2, jobs=1, predictions=out)
+    return result["baselines"], result["warnings"], pl.read_csv(out).rows()
+
+
+def test_the_order_in_which_items_are_listed_changes_nothing(pages_of):
+    study = pages_of()
+    expected = figures_and_choices(study)
+    items = pl.read_csv(study / "items.csv")
+    items.sample(fraction=1, shuffle=True, seed=0).write_csv(study / "items.csv")
+    assert figures_and_choices(study) == expected
+
+
+@pytest.mark.parametrize("method", ["default", "klami"])
+def test_a_page_listed_backwards_is_scored_live_as_offline(pages_of, method):
+    study = pages_of(people=2)
+    model = dejagaze.train(study, task="item", method=method)
+    offline, live = Scorer(model), Scorer(model)
+    for index, viewing in enumerate(read_dataset(study, None).admitted(None, "item")):
+        step = (-1, 1)[index % 2]
+        listed = Stimulus(items=viewing.stimulus.items[::step])
+        expected, score = offline.final(viewing), live.final(Viewing("", listed, viewing.fixations))
+        assert score == expected._replace(items=expected.items[::step])
+
+
+def test_gaze_at_the_target_before_or_after_a_page_changes_nothing(pages_of):
+    study = pages_of(pull=0)
+    expected = figures_and_choices(study)
+    items, fixations = (pl.read_csv(study / f"{name}.csv") for name in ("items", "fixations"))
+    targets = pl.read_csv(study / "viewings.csv").join(
+        items, left_on=["image", "target"], right_on=["image", "item"]
+    )
+    on_target = {"x": pl.col("left") + 120, "y": 250.0, "duration_ms": 300.0}
+    outside = [targets.select(*KEY, **on_target, onset_ms=at) for at in (-400.0, 2600.0)]
+    pl.concat([fixations, *outside], how="diagonal").write_csv(study / "fixations.csv")
+    assert figures_and_choices(study) == expected
+
+
+def test_a_target_that_names_two_items_is_refused(pages_of):
+    study = pages_of(lambda one, page: (one + page) % 2)
+    items = pl.read_csv(study / "items.csv")
+    items.with_columns(pl.col("item").replace("d", "a")).write_csv(study / "items.csv")
+    with pytest.raises(dejagaze.InputError, match=r"several items of 'page\d+' are named 'a'"):
+        dejagaze.evaluate(study, task="item", **KLAMI)
+
+
 @pytest.mark.parametrize("task", ["page", "item"])
 def test_own_models_meet_neither_the_page_nor_others_and_keep_one_prior(
     pages_of, monkeypatch, task
@@ -212,10 +268,20 @@ def test_analyse_gives_behaviour_and_quality_of_whole_pages(pages_of, tmp_path):
     assert "Gaze on the pages" in (tmp_path / "report.html").read_text()
 
 
+def test_the_gallery_shows_no_excluded_page(pages_of, tmp_path):
+    study = pages_of()
+    practice = pl.when(pl.col("trial") > 1).then(pl.lit("practice"))
+    viewings = pl.read_csv(study / "viewings.csv").with_columns(excluded=practice)
+    viewings.write_csv(study / "viewings.csv")
+    with drawing(simulated=False) as canvas:
+        section = page_gallery(canvas, read_dataset(study, None), None)
+    assert "p0, trial 1; p1, trial 1; p2, trial 1; p3, trial 1." in str(section)
+
+
 def test_the_reference_figures_of_the_public_studies(real_data):
     mirman = dejagaze.evaluate(real_data / "mirman", task="item", **KLAMI)
     gazere = dejagaze.evaluate(real_data / "gazere", task="page", folds=2, **KLAMI)
 
     assert mirman["methods"]["klami"]["accuracy"] == pytest.approx(0.794, abs=0.001)
-    assert mirman["baselines"]["last-fixated"]["accuracy"] == pytest.approx(0.888, abs=0.001)
+    assert mirman["baselines"]["last-fixated"]["accuracy"] == pytest.approx(0.896, abs=0.001)
     assert (mirman["confounds"], gazere["confounds"]) == ([], ["image"])
