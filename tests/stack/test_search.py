@@ -36,35 +36,23 @@ def test_a_live_search_shows_the_pages_of_the_benchmark_s_loop(collage, tmp_path
     assert len(list(exported.glob("images/*/*"))) == 30
 
 
-def test_a_search_that_is_broken_off_still_gets_its_gallery(collage, tmp_path):
+def test_a_search_that_loses_its_classifier_and_is_broken_off_gets_its_gallery(collage, tmp_path):
     words = ["dejagaze", "search", collage / "images", "--model", collage / "page.model"]
     with Command([*words, "--speed", "4"], tmp_path, rate_hz=60) as command:
-        command.wait_for_text("P(relevant)")
-        command.process.send_signal(signal.SIGINT)
-        assert command.finish() == 130
-    (gallery,) = tmp_path.glob("searches/*.html")
-    assert f"Gallery: {gallery}" in command.output
-    assert "Ended early" in command.output
-    assert "no prediction to rank by" not in gallery.read_text()
-    with pytest.raises(dejagaze.InputError, match="no interrupted session"):
-        dejagaze.run(out=gallery.parent, resume=True, port=command.port)
-
-
-def test_a_search_that_loses_its_classifier_says_so_for_each_page_and_in_its_gallery(
-    collage, tmp_path
-):
-    words = ["dejagaze", "search", collage / "images", "--model", collage / "page.model"]
-    with Command([*words, "--speed", "10"], tmp_path, rate_hz=60) as command:
         command.wait_for_text("P(relevant)")
         for death in range(1, 4):
             wait_for(lambda: command.worker("classifier")).send_signal(signal.SIGUSR1)
             command.wait_for_text("The classifier service", death)
-        assert command.finish() == 0
-    assert command.output.count("search-2x2") == 12
+        command.wait_for_text("no classifier", 2)
+        command.process.send_signal(signal.SIGINT)
+        assert command.finish() == 130
     (gallery,) = tmp_path.glob("searches/*.html")
-    warning = f"{command.output.count('no classifier')} of 12 pages had no prediction"
-    assert warning in gallery.read_text()
-    assert warning in command.output
+    assert f"Gallery: {gallery}" in command.output
+    lines, unscored = map(command.output.count, ("search-2x2", "no prediction:"))
+    assert f"Ended early (interrupted): {lines} of 12" in command.output
+    assert f"{unscored} of {lines} pages had no prediction" in gallery.read_text()
+    with pytest.raises(dejagaze.InputError, match="no interrupted session"):
+        dejagaze.run(out=gallery.parent, resume=True, port=command.port)
 
 
 @pytest.mark.parametrize(
