@@ -1,9 +1,12 @@
-"""The columns that dejagaze adds to the viewings of pages, and to no others."""
+"""The columns that the viewings of pages have, and by which they are known."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import msgspec
 import polars as pl
+
+from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.storage.tables import plain_name
 
 PAGE_TYPES: dict[str, pl.DataType] = {
     "relevant": pl.Int8(),
@@ -24,3 +27,28 @@ def pictures_in_cell(cell: object) -> tuple[str, ...]:
         return msgspec.json.decode(str(cell), type=tuple[str, ...])
     except msgspec.DecodeError:
         return ()
+
+
+def column_text(viewings: pl.DataFrame, column: str) -> pl.Series:
+    """Pooled studies may each spell the heading in their own way."""
+    found = [pl.col(one).cast(pl.String) for one in viewings.columns if plain_name(one) == column]
+    cells = pl.coalesce(*found, pl.lit(None, pl.String)).str.strip_chars()
+    return viewings.with_columns(cells.alias(column))[column]
+
+
+def target_item(target: str | None, items: Sequence[str]) -> str | None:
+    """The item that a cell names. A column of whole numbers with gaps is often saved as 1.0."""
+    return next((one for one in (target, (target or "").removesuffix(".0")) if one in items), None)
+
+
+def holds_pages(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus]) -> bool:
+    """A heading alone does not tell: a study of memory may have a `target` of its own."""
+    if viewings["seen"].count():
+        return False
+    if {*PAGE_TYPES, *LIVE_TYPES} <= {*viewings.columns}:
+        return True
+    targets = viewings.select("image", column_text(viewings, "target")).drop_nulls().unique()
+    return column_text(viewings, "relevant").count() > 0 and any(
+        target_item(target, [item.name for item in stimuli.get(image, Stimulus()).items])
+        for image, target in targets.iter_rows()
+    )

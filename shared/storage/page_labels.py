@@ -9,15 +9,16 @@ import polars as pl
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.storage.page_columns import column_text, target_item
 from dejagaze.shared.storage.study import KEY
-from dejagaze.shared.storage.tables import ANSWERS, UNKNOWN, plain_name
+from dejagaze.shared.storage.tables import ANSWERS, UNKNOWN
 
 RELEVANCE = ANSWERS | {"relevant": 1, "irrelevant": 0}
 
 
 def relevant_pages(viewings: pl.DataFrame, name: str) -> pl.Series:
     """1, 0 or null."""
-    words = _text(viewings, "relevant").str.to_lowercase()
+    words = column_text(viewings, "relevant").str.to_lowercase()
     for row in (~words.is_in([*RELEVANCE, *UNKNOWN])).arg_true()[:1]:
         raise _fault(viewings, row, name, f"relevant {words[row]!r} is not 1 or 0, yes or no")
     return words.replace_strict(RELEVANCE, default=None, return_dtype=pl.Int8)
@@ -32,32 +33,24 @@ def target_items(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus], name: 
 
 def target_places(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus], name: str) -> pl.Series:
     """Where each page's relevant item stands among its items, or null."""
-    columns = viewings["image"], _text(viewings, "target"), relevant_pages(viewings, name)
+    columns = viewings["image"], column_text(viewings, "target"), relevant_pages(viewings, name)
     places: list[int | None] = []
     for row, (image, target, relevant) in enumerate(zip(*columns, strict=True)):
         items = [item.name for item in stimuli.get(image, Stimulus()).items]
-        # A column of whole numbers with gaps is often saved as 1.0.
-        known = [one for one in (target, (target or "").removesuffix(".0")) if one in items]
+        known = target_item(target, items)
         if known and relevant == 0:
             problem = f"has the target {target!r}, though relevant is 0; empty one of them"
             raise _fault(viewings, row, name, problem)
         if not known and relevant != 0 and target is not None and target.lower() not in UNKNOWN:
             problem = f"the target {target!r} is no item of {image!r}; list it in items.csv"
             raise _fault(viewings, row, name, problem)
-        if known and items.count(known[0]) > 1:
+        if known and items.count(known) > 1:
             problem = (
                 f"several items of {image!r} are named {target!r}; give the target its own name"
             )
             raise _fault(viewings, row, name, problem)
-        places.append(items.index(known[0]) if known else None)
+        places.append(items.index(known) if known else None)
     return pl.Series("target", places, pl.Int64)
-
-
-def _text(viewings: pl.DataFrame, column: str) -> pl.Series:
-    """Pooled studies may each spell the heading in their own way."""
-    found = [pl.col(one).cast(pl.String) for one in viewings.columns if plain_name(one) == column]
-    cells = pl.coalesce(*found, pl.lit(None, pl.String)).str.strip_chars()
-    return viewings.with_columns(cells.alias(column))[column]
 
 
 def _fault(viewings: pl.DataFrame, row: int, name: str, problem: str) -> InputError:

@@ -9,6 +9,7 @@ import polars as pl
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.setup import Setup
+from dejagaze.shared.storage.page_columns import holds_pages
 
 KEY = ["participant", "trial"]
 _KEY_TYPES = {"participant": pl.String(), "trial": pl.Int64()}
@@ -69,9 +70,7 @@ class Study:
             exposure_ms=exposure_range(self.viewings),
             has_onsets=stored is None or stored.is_empty() or stored["onset_ms"].count() > 0,
             detector=(detector or self.detector) if stored is None else None,
-            collage={"relevant", "target"} <= {*self.viewings.columns}
-            and not self.viewings["seen"].count()
-            and any(one.items for one in self.stimuli.values()),
+            collage=holds_pages(self.viewings, self.stimuli),
         )
 
     def of_participants(self, participants: list[str]) -> "Study":

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -143,3 +145,10 @@ def test_default_learns_from_pages_of_many_items(search, columns, rows):
     scores = score_rows(model, dataset, judged)
     chances = [one.items[at] for one, at in zip(scores, dataset.targets[judged], strict=True)]
     assert np.mean(chances) > 0.8
+
+
+def test_pages_are_known_by_their_targets_and_not_by_a_heading(pages, edited):
+    assert pages.setup().collage
+    assert replace(pages, viewings=pages.viewings.rename({"target": " Target"})).setup().collage
+    assert not edited(target=pl.lit("lure")).setup().collage
+    assert not edited(seen=1).setup().collage
