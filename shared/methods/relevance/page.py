@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from dejagaze.shared.gaze.arrays import Floats
-from dejagaze.shared.gaze.features import scanpath_features
+from dejagaze.shared.gaze.features import FEATURES, scanpath_features
 from dejagaze.shared.methods.linear import fit_linear, log_odds, probability
 from dejagaze.shared.methods.method import (
     UNLABELLED,
@@ -20,12 +20,28 @@ from dejagaze.shared.methods.method import (
 from dejagaze.shared.methods.relevance.beginnings import beginnings
 from dejagaze.shared.methods.relevance.habits import Habits, without_habits
 from dejagaze.shared.methods.relevance.item import DefaultItem
-from dejagaze.shared.methods.relevance.item_features import TOTALS, item_features
+from dejagaze.shared.methods.relevance.item_features import (
+    DWELL,
+    FIXATIONS,
+    LAST_VISIT,
+    LONGEST,
+    TOTALS,
+    VISITED,
+    VISITS,
+    item_features,
+)
 
 RIDGE = 10.0
 # People differ much in pace, so a few pages tell theirs.
 PRIOR_PAGES = 5.0
 SUREST = 1e-4
+_MEAN, _GREATEST = len(FEATURES) + TOTALS, len(FEATURES) + 2 * TOTALS
+# More items take more time and shorter saccades, relevant or not. These measures hardly mind.
+ON_ANY_GRID = [
+    FEATURES.index("log_duration_mean"),
+    *(_MEAN + total for total in (DWELL, VISITED, FIXATIONS, VISITS)),
+    *(_GREATEST + total for total in (LAST_VISIT, LONGEST)),
+]
 
 
 class DefaultPage(Method):
@@ -44,22 +60,29 @@ class DefaultPage(Method):
         begun, labels = beginnings(training)
         reader = _Reader(item, training.conditions)
         so_far = np.array([reader.features(one, finished=False) for one in begun])
+        stages = {
+            "finished": (np.array(list(shifted))[labelled], training.labels[labelled]),
+            "open": (so_far, labels),
+        }
         return {
             "item": item,
             "centre": centre,
-            "finished": fit_linear(
-                np.array(list(shifted))[labelled], training.labels[labelled], ridge=RIDGE
-            ),
-            "open": fit_linear(so_far, labels, ridge=RIDGE),
+            "item_counts": sorted({len(one.stimulus.items) for one in begun}),
+            **{
+                stage: {
+                    "same_grid": fit_linear(rows, truth, ridge=RIDGE),
+                    "any_grid": fit_linear(rows[:, ON_ANY_GRID], truth, ridge=RIDGE),
+                }
+                for stage, (rows, truth) in stages.items()
+            },
         }
 
     def score(self, viewing: Viewing) -> float:
         features = self._habits.removed_from(self._centred(viewing))
-        return probability(log_odds(self.parameters["finished"], features))
+        return self._p_relevant("finished", viewing, features)
 
     def score_so_far(self, viewing: Viewing) -> float:
-        features = self._reader.features(viewing, finished=False)
-        return probability(log_odds(self.parameters["open"], features))
+        return self._p_relevant("open", viewing, self._reader.features(viewing, finished=False))
 
     def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
         p_relevant = self.score(viewing) if finished else self.score_so_far(viewing)
@@ -68,6 +91,12 @@ class DefaultPage(Method):
     def remember(self, viewing: Viewing) -> None:
         self._habits.add(self._centred(viewing))
         self._reader.remember(viewing)
+
+    def _p_relevant(self, stage: str, viewing: Viewing, features: Floats) -> float:
+        fitted = self.parameters[stage]
+        if len(viewing.stimulus.items) in self.parameters["item_counts"]:
+            return probability(log_odds(fitted["same_grid"], features))
+        return probability(log_odds(fitted["any_grid"], features[ON_ANY_GRID]))
 
     def _centred(self, viewing: Viewing) -> Floats:
         features = self._reader.features(viewing, finished=True)

@@ -56,3 +56,17 @@ def test_klami_s_method_does_about_as_well_as_in_the_paper_and_keys_err_as_often
     assert (
         0.92 < cohort.viewings.select(pl.col("response") == pl.col("relevant")).mean().item() < 0.99
     )
+
+
+def test_a_page_model_does_not_take_a_larger_grid_for_relevance(tmp_path):
+    def cohort(columns):
+        folder = write_collage(
+            tmp_path / str(columns),
+            f"columns = {columns}, pages = 6, relevant_pages = 3, practice = 0",
+        )
+        how = {"participants": 30, "rate_hz": 60, "effect": 1.0, "seed": columns}
+        return Dataset(simulate_cohort(load_experiment(folder), **how))
+
+    model, larger = train_model(cohort(2), Recipe(task="page")), cohort(3)
+    p_relevant = np.array([one.probability for one in score_rows(model, larger)], float)
+    assert np.nanmean(p_relevant) == pytest.approx(0.5, abs=0.1)
