@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -29,7 +30,11 @@ class MeanShiftAreas(Areas):
     def assign(self, xy: Floats) -> Integers:
         """The vote of the five nearest members, each weighted by the inverse of its distance."""
         xy = np.ascontiguousarray(xy, np.float64)
-        return _vote(xy, self.members, self.member_areas, self.count)[0]
+        return _vote(xy, self.members, self._by_x, self.member_areas, self.count)[0]
+
+    @cached_property
+    def _by_x(self) -> Integers:
+        return np.argsort(self.members[:, 0])
 
 
 def mean_shift_areas(
@@ -49,7 +54,8 @@ def mean_shift_areas(
     kept = large[areas]
     areas = (np.cumsum(large) - 1)[areas]
     strays = ~kept
-    areas[strays], distance_px = _vote(xy[strays], xy[kept], areas[kept], int(large.sum()))
+    by_x, count = np.argsort(xy[kept, 0]), int(large.sum())
+    areas[strays], distance_px = _vote(xy[strays], xy[kept], by_x, areas[kept], count)
     kept[strays] = distance_px <= scale_px
     return MeanShiftAreas(centres_of(xy[kept], areas[kept]), xy[kept], areas[kept])
 
@@ -161,23 +167,41 @@ def _link(points: Floats, count: int) -> Integers:
 
 
 @compiled
-def _vote(xy: Floats, members: Floats, areas: Integers, count: int) -> tuple[Integers, Floats]:
+def _vote(
+    xy: Floats, members: Floats, by_x: Integers, areas: Integers, count: int
+) -> tuple[Integers, Floats]:
     """Each position's area, and its distance to the nearest member. A tie goes to the first."""
     assigned, distances = np.empty(len(xy), np.int64), np.empty(len(xy))
     size = min(NEIGHBOURS, len(members))
     nearest, voters, votes = np.empty(size), np.zeros(size, np.int64), np.empty(count)
     for i in range(len(xy)):
-        nearest[:] = math.inf
-        for member in range(len(members)):
-            squared = _squared_distance(xy, i, members, member)
-            if squared < nearest[size - 1]:
-                rank = size - 1
-                while rank and nearest[rank - 1] > squared:
-                    nearest[rank], voters[rank] = nearest[rank - 1], voters[rank - 1]
-                    rank -= 1
-                nearest[rank], voters[rank] = squared, areas[member]
+        _find_nearest(xy, i, members, by_x, nearest, voters)
         votes[:] = 0.0
         for rank in range(size):
-            votes[voters[rank]] += 1 / max(math.sqrt(nearest[rank]), 1e-9)
+            votes[areas[voters[rank]]] += 1 / max(math.sqrt(nearest[rank]), 1e-9)
         assigned[i], distances[i] = votes.argmax(), math.sqrt(nearest[0])
     return assigned, distances
+
+
+@compiled
+def _find_nearest(
+    xy: Floats, i: int, members: Floats, by_x: Integers, nearest: Floats, found: Integers
+) -> None:
+    """Fills in the squared distances and the rows, going out along x only as far as can matter."""
+    start, stop = 0, len(by_x)
+    while start < stop:
+        middle = (start + stop) // 2
+        start, stop = (middle + 1, stop) if members[by_x[middle], 0] < xy[i, 0] else (start, middle)
+    nearest[:] = math.inf
+    last = len(nearest) - 1
+    for place, step in ((start, 1), (start - 1, -1)):
+        while 0 <= place < len(by_x) and (members[by_x[place], 0] - xy[i, 0]) ** 2 <= nearest[last]:
+            member, rank = by_x[place], last + 1
+            squared = _squared_distance(xy, i, members, member)
+            while rank and (squared, member) < (nearest[rank - 1], found[rank - 1]):
+                rank -= 1
+                if rank < last:
+                    nearest[rank + 1], found[rank + 1] = nearest[rank], found[rank]
+            if rank <= last:
+                nearest[rank], found[rank] = squared, member
+            place += step
