@@ -17,7 +17,8 @@ class Call(NamedTuple):
     def command(self) -> list[str]:
         words = [self.function.removesuffix("_files"), *self.arguments]
         for name, value in self.options.items():
-            words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+            for one in value if isinstance(value, list) else [value]:
+                words += [f"--{name.replace('_', '-')}", str(one)]
         return words
 
 
@@ -45,7 +46,9 @@ def features(people: int) -> dict[str, Call]:
         "predict, recording": call("predict", "seen.model", "recording.sqlite", out=table),
         "evaluate": call("evaluate", "memory"),
         "evaluate, 4 folds, report": call("evaluate", "memory", folds=4, report=page),
-        "evaluate, 4 folds, thesis": call("evaluate", "memory", folds=4, method="thesis"),
+        "evaluate, 4 folds, mc1 and ws-ia": call(
+            "evaluate", "memory", folds=4, method=["mc1", "ws-ia"]
+        ),
         "analyse, report": call("analyse", "memory", report=page),
         "train, page": call("train", "pages", task="page", out=new),
         "predict, page": call("predict", "page.model", "pages", out=table),
