@@ -9,8 +9,9 @@ from dejagaze.importing.options import SHOWN_BEFORE
 from dejagaze.importing.reading import PICTURE
 from dejagaze.importing.viewings import UNKNOWN_IMAGE
 from dejagaze.shared.errors import InputError
+from dejagaze.shared.storage.cells import ANSWERS, UNKNOWN
 from dejagaze.shared.storage.study import KEY, VIEWING_TYPES
-from dejagaze.shared.storage.tables import ANSWERS, UNKNOWN, plain_name, read_table
+from dejagaze.shared.storage.tables import plain_name, read_table
 
 UNLISTED = "not in the labels table"
 ROW = "\0row"

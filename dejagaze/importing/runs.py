@@ -14,8 +14,8 @@ from dejagaze.importing.options import KEY_FIELDS, Options
 from dejagaze.importing.reading import Reading, Showing
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Box
+from dejagaze.shared.storage.cells import LINE
 from dejagaze.shared.storage.study_folder import BOX
-from dejagaze.shared.storage.tables import LINE
 
 VARIABLE = "variable:"
 # Samples may be a little out of order. A step back of more than this many is a new start.

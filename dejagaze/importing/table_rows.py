@@ -9,7 +9,7 @@ import polars as pl
 from dejagaze.importing.options import EYES
 from dejagaze.importing.reading import Reading
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.storage.tables import LINE, UNKNOWN, Cells
+from dejagaze.shared.storage.cells import LINE, UNKNOWN, Cells
 from dejagaze.shared.storage.text import Header, read_blocks, split_cells
 
 EXACT = ("time", "onset", "duration", *(eye + axis for eye in EYES for axis in "xy"))

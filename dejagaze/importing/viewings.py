@@ -12,8 +12,9 @@ from dejagaze.importing.layout import column_named
 from dejagaze.importing.options import KEY_FIELDS, VIEWING_FIELDS, Options, squeezed
 from dejagaze.importing.reading import PICTURE, Reading, Showing
 from dejagaze.shared.errors import InputError
+from dejagaze.shared.storage.cells import LINE, Cells
 from dejagaze.shared.storage.study import KEY, VIEWING_TYPES
-from dejagaze.shared.storage.tables import LINE, Cells, plain_name
+from dejagaze.shared.storage.tables import plain_name
 
 UNKNOWN_IMAGE = "unknown"
 PHASES = {"study": "study", "encoding": "study", "learning": "study", "test": "test"}

@@ -8,12 +8,6 @@ from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
 
 
-def uniform_similarity(first: Integers, second: Integers) -> float:
-    """Every insertion, deletion and substitution costs 1."""
-    count = max(first.max(initial=0), second.max(initial=0)) + 1
-    return similarity(first, second, uniform_costs(int(count)))
-
-
 @compiled
 def uniform_costs(count: int) -> Floats:
     return 1.0 - np.eye(count)

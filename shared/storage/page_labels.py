@@ -9,9 +9,9 @@ import polars as pl
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.storage.cells import ANSWERS, UNKNOWN
 from dejagaze.shared.storage.page_columns import column_text, target_item
 from dejagaze.shared.storage.study import KEY
-from dejagaze.shared.storage.tables import ANSWERS, UNKNOWN
 
 RELEVANCE = ANSWERS | {"relevant": 1, "irrelevant": 0}
 

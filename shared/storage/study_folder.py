@@ -10,10 +10,11 @@ import polars as pl
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, ScreenTable, Stimulus
+from dejagaze.shared.storage.cells import ANSWERS
 from dejagaze.shared.storage.new_paths import new_folder
 from dejagaze.shared.storage.page_columns import pictures_in_cell
 from dejagaze.shared.storage.study import FIXATION_TYPES, KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
-from dejagaze.shared.storage.tables import ANSWERS, SUFFIXES, read_table, write_table
+from dejagaze.shared.storage.tables import SUFFIXES, read_table, write_table
 from dejagaze.shared.storage.text import read_toml
 
 FORMAT = 1

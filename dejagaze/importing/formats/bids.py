@@ -15,7 +15,8 @@ from dejagaze.importing.reading import Reading, Showing, share_out
 from dejagaze.importing.units import TIME_UNITS_MS, UNIT_NAMES, time_unit_ms
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import ScreenTable
-from dejagaze.shared.storage.tables import LINE, Cells, read_table
+from dejagaze.shared.storage.cells import LINE, Cells
+from dejagaze.shared.storage.tables import read_table
 from dejagaze.shared.storage.text import decode, explain, open_bytes, read_blocks
 
 GAZE_COLUMNS = {

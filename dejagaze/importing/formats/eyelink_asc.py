@@ -11,7 +11,7 @@ from dejagaze.importing.formats.eyelink_trials import Event, find_showings
 from dejagaze.importing.options import Options
 from dejagaze.importing.reading import MEASURES, Reading, share_out
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.storage.tables import LINE, Cells
+from dejagaze.shared.storage.cells import LINE, Cells
 from dejagaze.shared.storage.text import read_blocks
 
 SAMPLE_FIELDS = ("time", *(f"{eye}_{name}" for eye in ("left", "right") for name in MEASURES))

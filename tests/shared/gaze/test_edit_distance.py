@@ -4,14 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from dejagaze.shared.gaze.edit_distance import (
-    similarity,
-    uniform_costs,
-    uniform_similarity,
-    weighted_costs,
-)
+from dejagaze.shared.gaze.edit_distance import similarity, uniform_costs, weighted_costs
 
 strings = st.lists(st.integers(0, 4), max_size=20)
+
+
+def uniform_similarity(first, second):
+    return similarity(first, second, uniform_costs(256))
 
 
 def areas(string):
