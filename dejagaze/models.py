@@ -47,7 +47,7 @@ def train(
     with working("Training"):
         model = train_to_keep(dataset, recipe, rows)
     used_ms = model.description.window_ms
-    if task == "seen" and (note := window_caution(dataset, used_ms, asked_ms=window_ms)):
+    if note := window_caution(dataset, used_ms, asked_ms=window_ms, task=task):
         caution(note)
     if (unsure := model.description.unsure) and unsure.margin == NEVER_SURE:
         caution(f"No threshold reaches {unsure.accuracy:.0%} here, so every call will be unsure.")

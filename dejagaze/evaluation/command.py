@@ -106,7 +106,7 @@ def evaluate(
         with_own_labels = evaluation.personal(held_out) if personal else {}
 
     card = evaluation.card
-    caution = window_caution(dataset, used_ms, asked_ms=window_ms) if task == "seen" else None
+    caution = window_caution(dataset, used_ms, asked_ms=window_ms, task=task)
     result: dict[str, Any] = json_ready(
         {
             "data": dataset.name,

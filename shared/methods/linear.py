@@ -14,11 +14,9 @@ MAX_DEVIATION = 5.0
 
 def fit_linear(features: Floats, labels: Integers, *, ridge: float = 1.0) -> Parameters:
     """Fit on standardised features. A missing value counts as the training mean."""
-    known = ~np.isnan(features)
-    counts = np.maximum(known.sum(axis=0), 1)
-    centre = np.where(known, features, 0.0).sum(axis=0) / counts
-    deviations = np.where(known, features - centre, 0.0)
-    spread = np.sqrt((deviations**2).sum(axis=0) / counts)
+    centre = known_means(features)
+    deviations = np.where(np.isnan(features), 0.0, features - centre)
+    spread = np.sqrt(known_means((features - centre) ** 2))
     spread[spread < 1e-9] = np.inf  # a constant feature then adds nothing, whatever it is later
     standard = np.clip(deviations / spread, -MAX_DEVIATION, MAX_DEVIATION)
     weights, bias = _solve(standard, labels, ridge)
@@ -34,6 +32,13 @@ def _solve(standard: Floats, labels: Integers, ridge: float) -> tuple[Floats, fl
         return np.zeros(standard.shape[1]), 0.0
     fitted = LogisticRegression(C=1 / ridge, solver="newton-cholesky").fit(standard, labels)
     return np.ascontiguousarray(fitted.coef_[0]), float(fitted.intercept_[0])
+
+
+def known_means(features: Floats) -> Floats:
+    """Of each column's known values; 0 where there are none."""
+    known = ~np.isnan(features)
+    means: Floats = np.where(known, features, 0.0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    return means
 
 
 def log_odds(linear: Parameters, features: Floats) -> float:

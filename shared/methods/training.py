@@ -154,9 +154,11 @@ def choose_window(
 
 
 def window_caution(
-    dataset: Dataset, window_ms: float | None, *, asked_ms: float | None
+    dataset: Dataset, window_ms: float | None, *, asked_ms: float | None, task: Task = "seen"
 ) -> str | None:
     """What a reader should know of the window that was used, if anything."""
+    if task != "seen":  # time on a page is fair evidence
+        return None
     if window_ms is None:
         lacks = (
             "viewings have no duration_ms"

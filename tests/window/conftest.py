@@ -1,17 +1,9 @@
+import pages
 import pytest
 from display import virtual_display
 from PIL import ExifTags, Image
 
-SETUP = """
-[screen]
-width_px = 800
-height_px = 600
-px_per_degree = 25
-
-[window]
-area_width_px = 720
-area_height_px = 540
-background = "#203040"
+SETUP = f"""{pages.SETUP}background = "#203040"
 
 [images]
 fit_width_px = 600

@@ -8,7 +8,7 @@ import numpy as np
 
 from dejagaze.shared.gaze.arrays import Floats
 from dejagaze.shared.gaze.features import FEATURES, scanpath_features
-from dejagaze.shared.methods.linear import fit_linear, log_odds, probability
+from dejagaze.shared.methods.linear import fit_linear, known_means, log_odds, probability
 from dejagaze.shared.methods.method import (
     UNLABELLED,
     Conditions,
@@ -54,8 +54,7 @@ class DefaultPage(Method):
     def fit(cls, training: TrainingSet) -> Parameters:
         item, labelled = _fit_item(training), training.labels != UNLABELLED
         features = np.array(list(_session_features(item, training)))
-        known = ~np.isnan(features)
-        centre = np.where(known, features, 0.0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+        centre = known_means(features)
         shifted = without_habits(np.nan_to_num(features - centre), training.people, PRIOR_PAGES)
         begun, labels = beginnings(training)
         reader = _Reader(item, training.conditions)
