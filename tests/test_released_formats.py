@@ -1,6 +1,7 @@
 """What users stored with a release opens, whole, in every later one. Never remake these files."""
 
 import json
+import shutil
 
 import pytest
 from live import ROOT, assert_live_equals_offline
@@ -11,6 +12,7 @@ from dejagaze.shared.storage.data import load_data
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
 EXPECTED = json.loads((FORMAT_1 / "expected.json").read_text())
+RESULTS = json.loads((FORMAT_1 / "results.json").read_text())
 
 
 def test_the_recording_is_whole_and_scores_as_it_did_live():
@@ -36,3 +38,33 @@ def test_the_experiment_gives_the_same_lists():
     experiment = load_experiment(FORMAT_1 / "experiment")
     lists = [[trial.image for trial in experiment.trials(number)] for number in range(4)]
     assert lists == EXPECTED["lists"]
+
+
+def test_the_collage_gives_the_same_pages():
+    experiment = load_experiment(FORMAT_1 / "collage")
+    lists = [
+        [[trial.image, list(trial.page.pictures)] for trial in experiment.trials(number)]
+        for number in range(2)
+    ]
+    assert lists == RESULTS["collage_lists"]
+
+
+@pytest.mark.parametrize("model", RESULTS["predictions"])
+def test_the_models_of_pages_and_of_the_thesis_score_as_they_did(model):
+    expected = RESULTS["predictions"][model]
+    table = dejagaze.predict(FORMAT_1 / "models" / f"{model}.model", FORMAT_1 / expected["data"])
+    for column, values in expected["columns"].items():
+        assert table[column].to_list() == pytest.approx(values, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", RESULTS["recordings"])
+def test_each_kind_of_recording_reads_as_it_did(name, tmp_path):
+    expected = RESULTS["recordings"][name]
+    for file in FORMAT_1.rglob(f"{name}.sqlite*"):  # reading a crashed one leaves files beside it
+        shutil.copy(file, tmp_path)
+    result, study = dejagaze.verify(tmp_path / f"{name}.sqlite"), dejagaze.load(tmp_path)
+    assert {field: getattr(result, field) for field in expected["verify"]} == expected["verify"]
+    assert study.samples.height == expected["samples"]
+    assert study.fixations.height == expected["fixations"]
+    for column, values in expected["viewings"].items():
+        assert study.viewings[column].to_list() == pytest.approx(values), column
