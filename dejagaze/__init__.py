@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from dejagaze.sessions import replay as replay
     from dejagaze.sessions import run as run
     from dejagaze.shared.errors import InputError as InputError
-    from dejagaze.verification import verify as verify
+    from dejagaze.shared.storage.verification import verify as verify
 
 _HOMES = {
     "InputError": "shared.errors",
@@ -49,7 +49,7 @@ _HOMES = {
     "search": "searching",
     "simulate": "designs",
     "train": "models",
-    "verify": "verification",
+    "verify": "shared.storage.verification",
 }
 
 

@@ -14,7 +14,7 @@ from dejagaze.shared.storage.study_folder import write_study_folder
 
 
 def init(folder: Location, *, design: str = "default") -> Path:
-    """Write a ready experiment into `folder`, and return its TOML file."""
+    """Write a ready experiment into `folder`, named after that folder, and return its TOML file."""
     with working("Drawing the images"):
         return create_experiment(design, Path(folder))
 

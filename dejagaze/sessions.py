@@ -6,18 +6,20 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from honcho.manager import SYSTEM_PRINTER_NAME, Manager
 
 import dejagaze.services
+from dejagaze.shared.bus.launcher import HONCHO_VARIABLE
 from dejagaze.shared.bus.sockets import refuse_used_ports
 from dejagaze.shared.bus.topology import SERVICES
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.session.resuming import find_interrupted
 from dejagaze.shared.session.settings import Settings, handed_down, load_settings
-from dejagaze.shared.storage.recording import find_recordings
+from dejagaze.shared.storage.recording import find_recordings, open_recording
 from dejagaze.shared.terminal import ERROR_PREFIX, say
 
 Location = str | os.PathLike[str]
@@ -68,8 +70,7 @@ def run_stack(settings: Settings, conclude: Callable[[Path], None] | None = None
     """`conclude` gets the recording if one was begun, however the session ended."""
     refuse_used_ports(settings.port)
     earlier = set(find_recordings(Path(settings.out)))
-    if settings.resume:
-        earlier.remove(find_interrupted(settings)[0])
+    resumed = [find_interrupted(settings)[0]] if settings.resume else []
     output = _Output()
     manager = Manager(output)
     environment = os.environ | handed_down(settings) | {"PYTHONIOENCODING": "utf-8"}
@@ -78,7 +79,7 @@ def run_stack(settings: Settings, conclude: Callable[[Path], None] | None = None
         manager.add_process(
             name,
             join([sys.executable, "-m", "dejagaze.services.launching.entry", name]),
-            env=environment | {"HONCHO_PROCESS_NAME": name},
+            env=environment | {HONCHO_VARIABLE: name},
             # Python imports from the working folder, so it must not be the user's.
             cwd=Path(dejagaze.services.__file__).parent,
         )
@@ -88,7 +89,8 @@ def run_stack(settings: Settings, conclude: Callable[[Path], None] | None = None
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
-    made = sorted(set(find_recordings(Path(settings.out))) - earlier, key=os.path.getmtime)
+    begun = set(find_recordings(Path(settings.out))) - earlier
+    made = resumed or [path for path in begun if _is_of(path, settings)]
     if made and conclude:
         conclude(made[-1])
     if manager.returncode - 128 in STOP_SIGNALS:
@@ -98,3 +100,10 @@ def run_stack(settings: Settings, conclude: Callable[[Path], None] | None = None
         fallback = f"a service stopped with exit code {code}" if code else "ended before it began"
         raise InputError(output.errors[0] if output.errors else fallback)
     return made[-1]
+
+
+def _is_of(path: Path, settings: Settings) -> bool:
+    """Another session, on other ports, may have begun in the same folder meanwhile."""
+    with suppress(InputError), open_recording(path) as recording:
+        return bool(recording.start().settings["port"] == settings.port)
+    return False

@@ -11,7 +11,7 @@ from dejagaze.cli.session_options import EFFECT_HELP, OPTIONS, takes_settings
 from dejagaze.shared.terminal import say
 
 if TYPE_CHECKING:
-    from dejagaze.verification import Verification
+    from dejagaze.shared.storage.verification import Verification
 
 RATE_HELP = "The simulated sampling rate, 30 to 2,000."
 DESIGN_HELP = "default, demo, thesis or klami."
@@ -124,11 +124,12 @@ def _describe(result: "Verification", recording: Path) -> None:
     origin = "simulated" if result.simulated else "real"
     say(f"Participant {result.participant}, {origin} gaze, {result.viewings} viewings.")
     say(f"End: {result.ended or 'not recorded'}{'' if result.closed else '; never closed'}.")
-    say(f"{result.messages:,} messages, {result.lost:,} lost, {result.doubled:,} doubled.")
+    faults = f"{result.lost:,} lost, {result.doubled:,} doubled, {result.damaged:,} damaged"
+    say(f"{result.messages:,} messages, {faults}.")
     for gap in result.gaps:
         say(f"Missing: {gap.topic} {gap.first} to {gap.last}")
     if (latency := result.latency_ms).count:
         say(
-            f"Sample to prediction: median {latency.p50:.2f} ms, 99th percentile "
-            f"{latency.p99:.2f} ms, over {latency.count:,} predictions."
+            f"Processing, without the detector's wait: median {latency.p50:.2f} ms, "
+            f"99th percentile {latency.p99:.2f} ms, over {latency.count:,} predictions."
         )

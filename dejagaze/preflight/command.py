@@ -58,9 +58,9 @@ def _findings(settings: Settings) -> Iterator[Finding]:
 
 
 def _plan(settings: Settings, *, can_record: bool) -> Plan:
-    if can_record and Path(settings.out).is_dir():
+    if can_record:
         return plan_session(settings)
-    with tempfile.TemporaryDirectory() as stand_in:  # planning would make the folder
+    with tempfile.TemporaryDirectory() as stand_in:  # the disk's own check reports that fault
         return plan_session(replace(settings, out=stand_in))
 
 

@@ -56,7 +56,7 @@ class _Worker:
         self._environment = os.environ | handed_down(settings)
         self._launcher = launcher
         self._process: subprocess.Popen[bytes] | None = None
-        self._kill_at = math.inf
+        self._kill_at, self._signalled_at = math.inf, -math.inf
         for number in STOP_SIGNALS:
             signal.signal(number, self._pass_on)
 
@@ -64,7 +64,8 @@ class _Worker:
     def stopping(self) -> bool:
         if self._launcher.is_gone():
             self._kill_at = min(self._kill_at, time.monotonic() + GRACE_S)
-        return self._kill_at < math.inf
+        # A signal that was not meant for the whole session is forgotten, as the worker stays.
+        return self._kill_at < math.inf or time.monotonic() < self._signalled_at + GRACE_S
 
     def live(self) -> tuple[int, float]:
         """Run the worker once. Returns its exit code and how long it lived."""
@@ -83,7 +84,7 @@ class _Worker:
                 process.kill()
 
     def _pass_on(self, _number: int, _frame: object) -> None:
-        self._kill_at = min(self._kill_at, time.monotonic() + GRACE_S)
+        self._signalled_at = time.monotonic()
         if self._process and self._process.poll() is None:
             with suppress(psutil.NoSuchProcess):
                 psutil.Process(self._process.pid).resume()  # a stopped worker cannot drain

@@ -25,6 +25,7 @@ from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.session.plan import Plan
 from dejagaze.shared.session.tally import is_right, tally
 from dejagaze.shared.storage.recording import Recording
+from dejagaze.shared.storage.verification import Verification
 from dejagaze.shared.terminal import say
 
 WORDS = {True: "seen", False: "unseen", None: "unknown"}
@@ -79,6 +80,9 @@ class Console:
                 say(message.text)
             case Validation():
                 say(_validation_line(message))
+                limit = self._plan.exclusion.calibration_limit_deg(failed=bool(message.problem))
+                if limit and (message.error_deg or 0) > limit:
+                    say(f"Viewings are excluded until a validation is within {limit:g}°.")
             case LateFrame():
                 self._late.append(message)
             case Device():
@@ -92,9 +96,10 @@ class Console:
             case Verdict():
                 self._verdicts[message.set, message.model] = message
 
-    def summary(self, end: End, recording: Path, lost: int | None) -> None:
-        """`lost` is None if the recorder never said that it had closed the file."""
-        count = f"{len(self._outcomes)} of {len(self._images)} viewings"
+    def summary(self, end: End, recording: Path, recorded: Verification | None) -> None:
+        """`recorded` is None if the recorder never said that it had closed the file."""
+        viewings = recorded.viewings if recorded else len(self._outcomes)
+        count = f"{viewings} of {len(self._images)} viewings"
         resume = "" if self._plan.index else " --resume goes on from there."
         early = f"Ended early ({end.reason}): {count}.{resume}"
         say(f"Finished: {count}." if end.complete else early)
@@ -110,7 +115,9 @@ class Console:
         if self._late:
             worst_ms = max(frame.late_ms for frame in self._late)
             say(f"Late frames: {len(self._late)}, by up to {worst_ms:.0f} ms.")
-        state = "not confirmed as whole" if lost is None else f"{lost} messages lost"
+        state = "not confirmed as whole"
+        if recorded:
+            state = f"{'' if recorded.whole else 'NOT WHOLE, '}{recorded.lost} messages lost"
         say(f"Recording ({state}): {recording}")
 
     @property

@@ -1,7 +1,11 @@
 """Runs the session's course over the bus, and tells the operator how it goes."""
 
+import sys
 import time
 from collections.abc import Callable
+from pathlib import Path
+
+from filelock import BaseFileLock
 
 from dejagaze.services.presenter.console import Console
 from dejagaze.services.presenter.lockstep import Lockstep
@@ -12,7 +16,7 @@ from dejagaze.services.presenter.stack import Stack
 from dejagaze.services.presenter.stage import Stage
 from dejagaze.services.presenter.window.psychopy_canvas import PsychoPyCanvas
 from dejagaze.services.presenter.window.stage import WindowStage
-from dejagaze.shared.bus.lifecycle import catch_up
+from dejagaze.shared.bus.lifecycle import ORPHANED, SIGNALLED, catch_up
 from dejagaze.shared.bus.messages import AnyMessage, Resume, Start
 from dejagaze.shared.bus.metrics import Metrics
 from dejagaze.shared.bus.node import Node
@@ -22,9 +26,13 @@ from dejagaze.shared.session.plan import Plan
 from dejagaze.shared.session.planning import plan_session
 from dejagaze.shared.session.resuming import find_interrupted
 from dejagaze.shared.session.settings import Settings
+from dejagaze.shared.storage.kept_pictures import keep_pictures
+from dejagaze.shared.storage.locks import lock_for_start, lock_recording
 from dejagaze.shared.storage.recording import Recording, recording_path
+from dejagaze.shared.storage.verification import verify
 
 START_TIMEOUT_S = 180.0
+EXIT_INTERRUPTED = 130
 CALIBRATED_HERE = ("tobii",)  # other trackers are calibrated in their makers' programs
 
 
@@ -33,17 +41,23 @@ class Presenter(Service):
 
     def __init__(self, node: Node, settings: Settings, metrics: Metrics) -> None:
         super().__init__(node, settings, metrics)
-        plan = plan_session(settings)
-        self._console = Console(plan)
-        self._stack = Stack(node, self.handle)
-        self._stage = _open_stage(plan, self._stack, settings)
-        self._pager = Pager(plan.index, self._stack, settings) if plan.index else None
+        self._start_lock: BaseFileLock | None = None
+        plan = plan_session(settings, self._lock_folder)
+        self._lock_folder()
         opening: Start | Resume
         if settings.resume:
             opening, self._path = resume_message(), find_interrupted(settings)[0]
         else:
             opening = start_message(plan, settings)
             self._path = recording_path(settings.out, opening.session)
+        self._lock = lock_recording(self._path, "presenter")
+        self._console = Console(plan)
+        self._stack = Stack(node, self.handle)
+        self._stage = _open_stage(plan, self._stack, settings)
+        if not plan.index:  # a search keeps its pictures page by page
+            for showing in plan.showings:
+                keep_pictures(self._path.parent, plan.image_files, plan.hashes(showing))
+        self._pager = Pager(plan, self._stack, settings) if plan.index else None
         self._session = Session(plan, self._stack, self._stage, opening, self._pager)
         if settings.resume:
             catch_up(self, self._path)
@@ -73,6 +87,9 @@ class Presenter(Service):
             self._awaited = next(self._course, None)
         if session.started and not node.started:
             node.started = node.news = True
+        if self._start_lock and session.started and self._stack.has_recorded("session", 1):
+            self._start_lock.release()
+            self._start_lock = None
         if node.stop_reason and session.started and not session.end:
             session.abort(node.stop_reason)
         if session.end and node.state == "ready":
@@ -89,12 +106,22 @@ class Presenter(Service):
 
     def finish(self) -> None:
         self._stage.close()
-        if self._session.end:
-            recorder = self.node.peers["recorder"]
-            lost = recorder.lost if recorder.state == "closed" else None
-            self._console.summary(self._session.end, self._path, lost)
+        end = self._session.end
+        if end is None:
+            return
+        closed = self.node.state_of("recorder") == "closed"
+        # The file is read again, since only that shows what the researcher has.
+        recorded = verify(self._path) if closed else None
+        self._console.summary(end, self._path, recorded)
         if self._stage.fault:
             raise self._stage.fault
+        if recorded and not recorded.whole:
+            raise InputError(f"{self._path}: not whole; `dejagaze verify` says what it lacks")
+        if recorded and end.reason in (SIGNALLED, ORPHANED):
+            sys.exit(EXIT_INTERRUPTED)
+
+    def _lock_folder(self) -> None:
+        self._start_lock = self._start_lock or lock_for_start(Path(self.settings.out))
 
 
 def _open_stage(plan: Plan, stack: Stack, settings: Settings) -> Stage:

@@ -4,12 +4,15 @@ Invariants: no picture is shown while the session is held, or twice for one tria
 followed by its offset and its outcome; and nothing follows the end.
 """
 
+from dataclasses import replace
+
 from dejagaze.services.presenter.pager import Pager
-from dejagaze.services.presenter.stack import Stack
+from dejagaze.services.presenter.stack import AWAY_MS, Stack
 from dejagaze.services.presenter.stage import Stage, Steps
 from dejagaze.services.presenter.trial import Trial
 from dejagaze.shared.bus.messages import (
     INTERRUPTED,
+    MAYBE_SHOWN,
     PAUSED,
     End,
     Hold,
@@ -30,6 +33,7 @@ from dejagaze.shared.experiments.phases import (
     ValidationPhase,
 )
 from dejagaze.shared.session.plan import Plan, Showing
+from dejagaze.shared.storage.interruptions import maybe_shown
 from dejagaze.shared.storage.recording import Recording
 
 # Session time skips this much at a resumption: more than can have been sent and not recorded.
@@ -51,7 +55,8 @@ class Session:
         self._finished: set[int] = set()
         self._phase: str | None = None
         self._trial: Trial | None = None
-        self._broken_off_ms = 0.0
+        self._broken_off: list[tuple[Trial, float]] = []
+        """The trials that an interruption cut or may have cut, each with a time for its onset."""
         self._paused = False
         self.started = False
         self.held: str | None = None
@@ -60,28 +65,45 @@ class Session:
     def recall(self, recording: Recording) -> None:
         """Go on after the last picture that may have appeared."""
         self._finished = {end.interlude for end in recording.messages(PhaseEnd)}
+        latest_ms = free_ms = recording.latest_ms() // 1 + 1
+        between_trials = True
         if onsets := list(recording.messages(Onset)):
-            onset = onsets[-1]
-            shown = [showing.trial for showing in self._to_show].index(onset.trial)
-            trial = self._trial = Trial(self._to_show[shown], self._stack)
-            del self._to_show[: shown + 1]
-            trial.onset = onset
-            trial.offset = next(
-                (m for m in recording.messages(Offset) if m.trial == onset.trial), None
-            )
-            trial.outcome = next(
-                (m for m in recording.messages(Outcome) if m.trial == onset.trial), None
-            )
-        # After a crash between two recorded trials, the next may have been on the screen.
-        crashed = not isinstance(list(recording.topic("session"))[-1], End)
-        done = len(self._plan.showings) - len(self._to_show)
-        in_interlude = recording.start().clock_origin_ns is not None and self._pending(done)
-        unrecorded = crashed and not in_interlude and (not self._trial or self._trial.outcome)
-        if unrecorded and self._to_show:
-            self._trial = Trial(self._to_show.pop(0), self._stack)
-        self._broken_off_ms = recording.latest_ms() // 1 + 1
-        longest_ms = self._trial.showing.length_ms // 1 if self._trial else 0
-        self._opening.time_ms = self._broken_off_ms + longest_ms + RESUME_GAP_MS
+            trial = self._last_trial(recording, onsets[-1])
+            if trial.outcome is None:
+                between_trials = False
+                self._broken_off.append((trial, onsets[-1].time_ms))
+                free_ms = max(free_ms, onsets[-1].time_ms + trial.showing.length_ms + 1)
+        doubtful = set(maybe_shown(recording))
+        # A window goes on showing pictures until it notices that the recorder is silent.
+        in_window = recording.start().clock_origin_ns is not None
+        while self._to_show and recording.end() is None:
+            showing, done = self._to_show[0], len(self._plan.showings) - len(self._to_show)
+            earliest_ms = free_ms if between_trials else free_ms + showing.lead_ms
+            possible = earliest_ms < latest_ms + AWAY_MS and not self._pending(done)
+            if not (possible if in_window else between_trials):
+                break
+            self._broken_off.append((self._new_trial(self._to_show.pop(0)), earliest_ms))
+            doubtful.add(showing.image)
+            between_trials, free_ms = False, earliest_ms + showing.length_ms + 1
+        self._to_show = [
+            replace(showing, excluded=showing.excluded or MAYBE_SHOWN)
+            if showing.image in doubtful
+            else showing
+            for showing in self._to_show
+        ]
+        self._opening.time_ms = free_ms // 1 + RESUME_GAP_MS
+
+    def _last_trial(self, recording: Recording, onset: Onset) -> Trial:
+        """As far as it is recorded. It and all before it are taken from those to show."""
+        shown = [showing.trial for showing in self._to_show].index(onset.trial)
+        trial = self._new_trial(self._to_show[shown])
+        del self._to_show[: shown + 1]
+        trial.onset = onset
+        trial.offset = next((m for m in recording.messages(Offset) if m.trial == onset.trial), None)
+        trial.outcome = next(
+            (m for m in recording.messages(Outcome) if m.trial == onset.trial), None
+        )
+        return trial
 
     def course(self) -> Steps:
         stack, opening = self._stack, self._opening
@@ -89,8 +111,8 @@ class Session:
         opening.clock_origin_ns = self._stage.start_clock(opening.time_ms)
         stack.publish(opening)
         self.started = True
-        if trial := self._trial:
-            onset = trial.onset or trial.begin(self._broken_off_ms, cross=None)
+        for trial, onset_ms in self._broken_off:
+            onset = trial.onset or trial.begin(onset_ms, cross=None)
             trial.abandon(onset.time_ms + trial.showing.length_ms, INTERRUPTED)
         yield lambda: stack.has_heard(opening)
         total = len(self._plan.showings)
@@ -121,11 +143,14 @@ class Session:
             self._trial.abandon(self._stage.now_ms(), f"cut short: {reason}")
         self._publish_end(reason, complete=False)
 
+    def _new_trial(self, showing: Showing) -> Trial:
+        return Trial(showing, self._plan.hashes(showing), self._stack)
+
     def _show(self, showing: Showing) -> Steps:
         if self._pager:
             yield self._pager.is_ready
             showing = self._pager.fill(showing)
-        trial = self._trial = Trial(showing, self._stack)
+        trial = self._trial = self._new_trial(showing)
         orders = self._stage.orders
         while trial.onset is None:
             yield lambda: self.held is None

@@ -7,7 +7,7 @@ from dejagaze.shared.bus.messages import AnyMessage
 from dejagaze.shared.bus.node import Node
 from dejagaze.shared.bus.topology import SERVICES
 
-AWAY_NS = 1_500_000_000  # six heartbeats
+AWAY_MS = 1500.0  # six heartbeats
 NEEDED_TO_SHOW = ("tracker", "recorder")
 
 
@@ -40,7 +40,7 @@ class Stack:
         """Why a picture shown now might be wasted."""
         for name in NEEDED_TO_SHOW:
             health = self._node.peers[name]
-            if time.perf_counter_ns() - health.sent_ns > AWAY_NS:
+            if time.perf_counter_ns() - health.sent_ns > AWAY_MS * 1e6:
                 return f"the {name} is away"
             if health.trouble:
                 return health.trouble

@@ -10,8 +10,8 @@ SHORTEST_MEASURED_CROSS_MS = 500.0
 
 
 class Trial:
-    def __init__(self, showing: Showing, stack: Stack) -> None:
-        self.showing, self._stack = showing, stack
+    def __init__(self, showing: Showing, sha256: dict[str, str], stack: Stack) -> None:
+        self.showing, self._sha256, self._stack = showing, sha256, stack
         self.onset: Onset | None = None
         self.offset: Offset | None = None
         self.outcome: Outcome | None = None
@@ -33,6 +33,7 @@ class Trial:
             keys=showing.keys,
             ends_on_key=showing.ends_on_key,
             pictures=showing.pictures,
+            sha256=self._sha256,
         )
         self._stack.publish(self.onset)
         return self.onset

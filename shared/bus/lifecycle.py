@@ -4,19 +4,25 @@ Start: a service binds its ports and warms up. It learns from the presenter's he
 session has begun, and if so catches up from the recording. Only then does it send heartbeats. The
 presenter begins once every service says that it hears all the others.
 
-End: only the presenter ends a session; a signal to any service asks it to. A service is `drained`
-when it has handled all that its drained inputs sent. The recorder, once drained, commits and says
-`closed`. Nobody exits before that, or before a time-out.
+End: only the presenter ends a session; a signal to the tracker asks it to. The other services are
+workers, and stay for as long as the session goes on, whatever becomes of their launcher. A service
+is `drained` when it has handled all that its drained inputs sent. The recorder, once drained,
+closes the file and says `closed`. Nobody exits before that, or before a time-out. The presenter
+then exits first, since honcho takes the first exit code for the whole stack's.
 """
 
 import faulthandler
 import gc
 import math
+import os
 import signal
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from dejagaze.shared.bus.launcher import STOP_SIGNALS, Launcher
+import psutil
+
+from dejagaze.shared.bus.launcher import HONCHO_VARIABLE, STOP_SIGNALS, Launcher
 from dejagaze.shared.bus.messages import Resume, Start
 from dejagaze.shared.bus.metrics import Metrics
 from dejagaze.shared.bus.node import Delivery, Node
@@ -34,6 +40,8 @@ CHORES_S = 0.02
 HUNG_AFTER_S = 30.0
 END_TIMEOUT_S = 60.0  # long enough for a stalled or restarting service
 SIGNAL_TIMEOUT_S = 3.0  # honcho kills after 5 s
+HONCHO_LAG_S = 1.0  # for honcho to hear of an exit; its signal then cuts this short
+SIGNALLED, ORPHANED = "interrupted", "its launcher is gone"
 
 
 def serve(name: str, kind: type[Service], settings: Settings, launcher: Launcher) -> None:
@@ -50,6 +58,25 @@ def serve(name: str, kind: type[Service], settings: Settings, launcher: Launcher
             service.finish()
     finally:
         node.close()
+    if node.started and name != "presenter":
+        _outlast(node.peers["presenter"].pid)
+
+
+def _outlast(pid: int | None) -> None:
+    faulthandler.cancel_dump_traceback_later()
+    for number in STOP_SIGNALS:  # nothing is left to lose
+        signal.signal(number, signal.SIG_DFL)
+    deadline = time.monotonic() + END_TIMEOUT_S
+    while _is_alive(pid) and time.monotonic() < deadline:
+        time.sleep(CHORES_S)
+    if HONCHO_VARIABLE in os.environ:
+        time.sleep(HONCHO_LAG_S)
+
+
+def _is_alive(pid: int | None) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return pid is not None and psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def catch_up(service: Service, path: Path) -> None:
@@ -68,11 +95,12 @@ class _Loop:
     def __init__(self, service: Service, launcher: Launcher) -> None:
         self.service, self.node, self.launcher = service, service.node, launcher
         self.next_beat = self.next_rearm = 0.0
-        self.deadline = math.inf
+        self.deadline = self.hurry_by = math.inf
+        self.is_worker = SERVICES[self.node.name].kind != "source"
 
     def run(self) -> None:
         for number in STOP_SIGNALS:
-            signal.signal(number, lambda *_: self._hurry("interrupted"))
+            signal.signal(number, lambda *_: self._hurry(SIGNALLED))
         if self.node.name != "presenter" and not self._join():
             return
         service, node = self.service, self.node
@@ -100,7 +128,7 @@ class _Loop:
 
     def _hurry(self, reason: str) -> None:
         self.node.stop_reason = self.node.stop_reason or reason
-        self.deadline = min(self.deadline, time.monotonic() + SIGNAL_TIMEOUT_S)
+        self.hurry_by = min(self.hurry_by, time.monotonic() + SIGNAL_TIMEOUT_S)
 
     def _deliver(self, deliveries: list[Delivery]) -> None:
         for message, body in deliveries:
@@ -118,14 +146,16 @@ class _Loop:
         if ended and node.state == "ready":
             self.service.drain()
             node.news |= node.state != "ready"
-        if node.stop_reason and not ended and node.name != "presenter":
+        if node.stop_reason and not ended and node.name == "tracker":
             node.ask("presenter", Stop(node.stop_reason), about="stop")
+        if node.stop_reason and self.is_worker and _is_alive(node.peers["presenter"].pid):
+            self.hurry_by = now + SIGNAL_TIMEOUT_S
         if now >= self.next_beat and self.launcher.is_gone():
-            self._hurry("its launcher is gone")
+            self._hurry(ORPHANED)
         if now >= self.next_beat or node.news:
             self.next_beat = now + HEARTBEAT_S
             self.service.beat()
-        if now >= self.next_rearm and SERVICES[node.name].kind != "source":
+        if now >= self.next_rearm and self.is_worker:
             # A hung worker then dies, shows where it hung, and is restarted like any other.
             self.next_rearm = now + HUNG_AFTER_S / 10
             faulthandler.dump_traceback_later(HUNG_AFTER_S, exit=True)
@@ -141,7 +171,7 @@ class _Loop:
             return True
         if node.stop_reason and not node.started:
             return True
-        if now > self.deadline:
+        if now > min(self.deadline, self.hurry_by):
             late = ", ".join(sorted(node.undrained())) or "recorder"
             raise InputError(
                 f"no last word from {late}; check the recording with `dejagaze verify`"

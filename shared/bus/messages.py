@@ -22,6 +22,7 @@ State = Literal["ready", "drained", "closed", "gone"]
 SAMPLE_BYTES = 16 * 8
 PAUSED = "paused by the operator"
 INTERRUPTED = "the session was interrupted during this trial"
+MAYBE_SHOWN = "it is unknown whether its picture was shown before"
 
 
 class Message(Struct, kw_only=True, tag=str.lower):
@@ -209,6 +210,8 @@ class Onset(Message, kw_only=True):
     """A page: it stays until the answer, and `planned_ms` is the longest that it may."""
     pictures: tuple[str, ...] = ()
     """Of a page: the picture at each of its items, as `Start.image_files` names it."""
+    sha256: dict[str, str] = {}
+    """The hash of each picture file that it shows."""
 
 
 class Offset(Message, kw_only=True):
@@ -369,6 +372,7 @@ class Health(Message, kw_only=True):
     trouble: str | None = None
     """Why no viewing should begin now."""
     warning: str | None = None
+    pid: int | None = None
 
 
 AnyMessage = (

@@ -1,6 +1,7 @@
 """One service's place on the bus: numbered publishing, ordered listening, repair and heartbeats."""
 
 import math
+import os
 import time
 from collections import deque
 from pathlib import Path
@@ -71,6 +72,7 @@ class Node:
         body = self._sockets.receive(wait=True)
         message = None if body is None else self._decode(body)
         if isinstance(message, Health) and message.service == "presenter":
+            self.peers["presenter"] = message
             self._follow_presenter(message)
             return True
         return False
@@ -107,6 +109,7 @@ class Node:
             lost=sum(inbox.lost for inbox in self.inboxes.values()),
             set_aside=self.set_aside,
             started=self.started,
+            pid=os.getpid(),
         )
 
     def beat(self, health: Health) -> None:

@@ -4,10 +4,13 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
+import msgspec
+
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.experiments.creatures.drawing import draw_creatures, draw_hoop_search
 from dejagaze.shared.experiments.experiment import EXPERIMENT_FILE
 from dejagaze.shared.experiments.items import ITEMS_FILE, write_items
+from dejagaze.shared.experiments.schema import MAX_NAME_LENGTH
 
 # Each design in designs/, and what draws its images.
 DESIGNS = {
@@ -18,7 +21,7 @@ DESIGNS = {
 }
 
 
-def create_experiment(design: str, folder: Path) -> Path:
+def create_experiment(design: str, folder: Path, name: str | None = None) -> Path:
     """Write a design and its images into `folder`, and return the experiment file."""
     if design not in DESIGNS:
         raise InputError(f"unknown design {design!r}; {suggest(design, DESIGNS)}")
@@ -38,7 +41,8 @@ def create_experiment(design: str, folder: Path) -> Path:
         if any(items.values()):
             write_items(images / ITEMS_FILE, items)
         # Last, so that a folder with an experiment file is whole.
-        file.write_bytes(source.read_bytes())
+        named = msgspec.toml.encode({"name": (name or folder.resolve().name)[:MAX_NAME_LENGTH]})
+        file.write_bytes(source.read_bytes().replace(f'name = "{design}"\n'.encode(), named, 1))
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}; use a folder you can write to") from error
     return file

@@ -1,5 +1,6 @@
 """An experiment, loaded and checked in full: its file, its images and its lists."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,6 +21,8 @@ from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.storage.text import decode
 
 EXPERIMENT_FILE = "experiment.toml"
+DEMO_IMAGE = re.compile(r"demo-[0-9a-f]{8}\.\w+")
+"""The id that the picture of a demo phase is given."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +39,8 @@ class Experiment:
     """By image id: the path within the images folder, with forward slashes; or a page's id."""
     image_files: dict[str, Path]
     """A page has no file of its own: these are then the pictures on the pages."""
-    picture_hashes: dict[str, str | None] = field(default_factory=dict)
-    """Of the pictures on the pages."""
+    picture_hashes: dict[str, str] = field(default_factory=dict)
+    """The SHA-256 of each of those files."""
     demos: dict[str, tuple[Path, Stimulus]]
     """The pictures of the demo phases, which no trial shows."""
     plan: ListPlan | ScriptPlan | CollagePlan
@@ -78,9 +81,8 @@ def load_experiment(path: Path, *, needs_trials: bool = True) -> Experiment:
             stimulus = _demo_stimulus(picture, layout, stimuli, source.places[index])
             image = f"demo-{str(stimulus.sha256)[:8]}{picture.suffix.lower()}"
             demos[image], phases[index] = (picture, stimulus), DemoPhase(image)
-    hashes = {}
+    hashes = {picture: str(stimulus.sha256) for picture, stimulus in stimuli.items()}
     if isinstance(plan, CollagePlan):
-        hashes = {picture: one.sha256 for picture, one in stimuli.items()}
         place = source.places[plan.phase_number - 1]
         grid = grid_page(layout, plan.phase.columns, plan.phase.rows, place)
         stimuli = plan.stimuli(grid, hashes)

@@ -24,6 +24,7 @@ from dejagaze.shared.gaze.geometry import Pixels, ScreenTable
 from dejagaze.shared.storage.text import plain_lines, read_toml
 
 FORMAT = 1
+MAX_NAME_LENGTH = 200
 
 Role = Literal["rotate", "old", "new"]
 
@@ -58,7 +59,7 @@ class SetupFile(_Table, frozen=True):
     keys: Keys = Keys()
     exclusion: Exclusion = field(name="exclude", default=Exclusion())
     format: Annotated[int, Meta(ge=1)] = FORMAT
-    name: Annotated[str, Meta(min_length=1, max_length=200)] | None = None
+    name: Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
     seed: int = 0
 
 

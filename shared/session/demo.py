@@ -24,7 +24,7 @@ def demo_experiment() -> Experiment:
     if not folder.exists():
         try:
             with new_folder(folder) as draft:
-                create_experiment("demo", draft)
+                create_experiment("demo", draft, name="demo")
         except InputError:
             if not folder.exists():  # otherwise another service got there first
                 raise

@@ -52,8 +52,8 @@ class Plan:
     setup: Setup
     stimuli: Mapping[str, Stimulus]
     image_files: Mapping[str, Path]
-    picture_hashes: Mapping[str, str | None] = field(default_factory=dict)
-    """Of the pictures on pages, which are no stimuli themselves."""
+    picture_hashes: Mapping[str, str] = field(default_factory=dict)
+    """The SHA-256 of each of those files."""
     showings: list[Showing]
     interludes: list[tuple[int, Interlude]] = field(default_factory=list)
     """The phases without trials, in order, each with the number of showings before it."""
@@ -66,6 +66,13 @@ class Plan:
     """By trial, for those that count towards a verdict."""
     index: Index | None = None
     """In a search: what the pages are filled from."""
+
+    def hashes(self, showing: Showing) -> dict[str, str]:
+        """Of the picture files that it shows."""
+        shown = showing.pictures or (showing.image,)
+        return {
+            image: self.picture_hashes[image] for image in shown if image in self.picture_hashes
+        }
 
     def first(self, kind: type[Kind]) -> Kind | None:
         return next((phase for _, phase in self.interludes if isinstance(phase, kind)), None)

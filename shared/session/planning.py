@@ -1,12 +1,9 @@
 """From settings to a plan. Whatever is wrong with either shows here, before anything is shown."""
 
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
-from dejagaze.shared.bus.messages import Start
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.experiment import Experiment, load_experiment
 from dejagaze.shared.experiments.phases import BreakPhase, Interlude, RecognitionPhase, TrialPhase
@@ -14,52 +11,59 @@ from dejagaze.shared.experiments.trial import Trial
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.session.demo import demo_experiment
-from dejagaze.shared.session.earlier import earlier_sessions
+from dejagaze.shared.session.enrolment import Enrolment
 from dejagaze.shared.session.plan import Plan, Showing
 from dejagaze.shared.session.resuming import find_interrupted
 from dejagaze.shared.session.search_plan import plan_search
 from dejagaze.shared.session.settings import Settings
+from dejagaze.shared.storage.locks import is_running
 from dejagaze.shared.storage.model_file import load_model
+from dejagaze.shared.storage.recording import log_files, open_recording
 
 
-def plan_session(settings: Settings) -> Plan:
+def plan_session(settings: Settings, lock_folder: Callable[[], None] = lambda: None) -> Plan:
+    """`lock_folder` is called before an id or a list is chosen, once all else has been checked."""
+
+    def enrolment() -> Enrolment:
+        lock_folder()
+        return Enrolment(Path(settings.out), simulated=not settings.real_gaze)
+
     models = [load_model(Path(path)) for path in settings.model]
     detector = settings.detector or (models[0].description.setup.detector if models else None)
+    if settings.resume:
+        _refuse_unsafe_resume(find_interrupted(settings)[0])
     if settings.search is not None:
         # A person may search as often as they like.
-        name = settings.participant or _participant(settings, _earlier_sessions(Path(settings.out)))
+        name = settings.participant or enrolment().participant(None)
         plan = plan_search(settings, models, name)
     elif settings.replay is None:
-        plan = _from_experiment(settings, detector or "default")
+        plan = _from_experiment(settings, detector or "default", enrolment)
     else:
         from dejagaze.shared.session.replay import plan_replay  # only replays pay for polars
 
         pages = any(model.description.task != "seen" for model in models)
         plan = plan_replay(settings, detector, pages=pages)
         if not settings.resume:
-            _refuse_to_double(plan.participant, Path(settings.out))
+            enrolment().refuse_replay_of(plan.participant)
         # A session goes on without a model, to collect. A replay has nothing to collect.
         if models and (reason := models[0].misfit(plan.setup)):
             raise InputError(f"{settings.model[0]} cannot score {settings.replay}: {reason}")
-    _prepare_folder(Path(settings.out))
     return plan
 
 
-def _from_experiment(settings: Settings, detector: str) -> Plan:
+def _from_experiment(settings: Settings, detector: str, enrolment: Callable[[], Enrolment]) -> Plan:
     if settings.experiment:
         experiment = load_experiment(Path(settings.experiment), needs_trials=settings.lockstep)
     else:
         experiment = demo_experiment()
     stimuli = experiment.stimuli | {image: one for image, (_, one) in experiment.demos.items()}
     files = experiment.image_files | {image: one for image, (one, _) in experiment.demos.items()}
-    simulated = not settings.real_gaze
     if settings.resume:
         participant, list_number = _resumed(experiment, stimuli, settings)
     else:
-        earlier = _earlier_sessions(Path(settings.out))
-        # A pilot must not take a list from the real participants, or unbalance them.
-        alike = [start for start in earlier if start.setup.simulated == simulated]
-        participant, list_number = _participant(settings, earlier), _next_list(experiment, alike)
+        earlier = enrolment()
+        participant = earlier.participant(settings.participant)
+        list_number = earlier.list_number(experiment, detector)
     trials = experiment.trials(list_number)
     exposures_ms = [trial.duration_ms for trial in trials if not trial.page]
     return Plan(
@@ -69,7 +73,7 @@ def _from_experiment(settings: Settings, detector: str) -> Plan:
         list_number=list_number,
         setup=Setup(
             screen=experiment.screen,
-            simulated=simulated,
+            simulated=not settings.real_gaze,
             exposure_ms=(min(exposures_ms), max(exposures_ms)) if exposures_ms else None,
             has_onsets=True,
             detector=detector,
@@ -77,7 +81,8 @@ def _from_experiment(settings: Settings, detector: str) -> Plan:
         ),
         stimuli=stimuli,
         image_files=files,
-        picture_hashes=experiment.picture_hashes,
+        picture_hashes=experiment.picture_hashes
+        | {image: str(demo.sha256) for image, (_, demo) in experiment.demos.items()},
         exclusion=experiment.exclusion,
         keys=experiment.keys,
         layout=experiment.layout,
@@ -135,6 +140,17 @@ def _interludes(experiment: Experiment, trials: list[Trial]) -> Iterator[tuple[i
         shown += length
 
 
+def _refuse_unsafe_resume(path: Path) -> None:
+    if is_running(path):
+        raise InputError(f"{path}: its session is still running; end that one first")
+    with open_recording(path) as recording:
+        if recording.may_lack_its_end():
+            raise InputError(
+                f"{path}: its last viewings are in {log_files(path)[0].name}, so without that "
+                "file it would show pictures again; copy it here from where the session ran"
+            )
+
+
 def _resumed(
     experiment: Experiment, stimuli: dict[str, Stimulus], settings: Settings
 ) -> tuple[str, int]:
@@ -143,39 +159,3 @@ def _resumed(
     if not same or start.list_number is None:
         raise InputError(f"{experiment.file}: it or its images differ from {path}; restore them")
     return start.participant, start.list_number
-
-
-def _earlier_sessions(folder: Path) -> list[Start]:
-    return [one.start for one in earlier_sessions(folder) if one.shown]
-
-
-def _refuse_to_double(participant: str, folder: Path) -> None:
-    for start in _earlier_sessions(folder):
-        if start.participant == participant and start.experiment_text is not None:
-            raise InputError(
-                f"{folder}: holds {participant!r}'s own session, and with a replay beside it they "
-                "would count twice; give another --out"
-            )
-
-
-def _next_list(experiment: Experiment, earlier: list[Start]) -> int:
-    used = {one.list_number for one in earlier if one.experiment == experiment.name}
-    return next(number for number in count() if number not in used)
-
-
-def _participant(settings: Settings, earlier: list[Start]) -> str:
-    used = {start.participant: start.session for start in earlier}
-    if settings.participant in used:
-        raise InputError(
-            f"{settings.out}: participant {settings.participant!r} already has the recording "
-            f"{used[settings.participant]}; give another id, or --resume"
-        )
-    return settings.participant or next(f"p{n:02}" for n in count(1) if f"p{n:02}" not in used)
-
-
-def _prepare_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"{folder}: cannot record there ({error.strerror}); set --out") from error

@@ -25,6 +25,7 @@ from dejagaze.shared.gaze.arrays import (
 from dejagaze.shared.session.plan import Plan, Showing
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.data import load_participant
+from dejagaze.shared.storage.kept_pictures import file_hashes
 from dejagaze.shared.storage.page_columns import pictures_in_cell
 from dejagaze.shared.storage.page_labels import relevant_pages, target_items
 from dejagaze.shared.storage.study import Study, viewing_sets
@@ -71,12 +72,14 @@ def plan_replay(settings: Settings, detector: str | None, *, pages: bool) -> Pla
     if pages or setup.collage:
         showings = list(_as_pages(showings, study))
     shown = {image for showing in showings for image in (showing.image, *showing.pictures)}
+    files = {image: file for image, file in study.image_files.items() if image in shown}
     return Plan(
         participant=study.participants[0],
         experiment=f"replay-{data.resolve().stem}",
         setup=setup,
         stimuli={image: one for image, one in study.stimuli.items() if image in shown},
-        image_files={image: one for image, one in study.image_files.items() if image in shown},
+        image_files=files,
+        picture_hashes=file_hashes(files),
         showings=showings,
         sets={one.trial: name for one, name in zip(showings, set_names, strict=False) if name},
     )

@@ -14,15 +14,15 @@ FREE_TO_CHANGE = ("out", "speed", "port", "resume", "address", "display")
 
 
 def find_interrupted(settings: Settings) -> tuple[Path, Start]:
-    sessions = list(earlier_sessions(Path(settings.out)))
+    sessions, damaged = earlier_sessions(Path(settings.out))
     latest = max((one.start.started for one in sessions), default="")
     found = [
         (path, start)
-        for path, start, shown, finished in sessions
+        for path, start, onsets, finished in sessions
         if not (finished or start.settings.get("search"))
         and settings.participant in (None, start.participant)
         # A false start frees its id and its list, so a later session may have taken them.
-        and (shown or start.started == latest)
+        and (onsets or start.started == latest)
     ]
     participants = sorted({start.participant for _, start in found})
     if len(participants) > 1:
@@ -31,7 +31,8 @@ def find_interrupted(settings: Settings) -> tuple[Path, Start]:
         )
     if not found:
         whose = f" of {settings.participant!r}" if settings.participant else ""
-        raise InputError(f"{settings.out}: no interrupted session{whose} to resume; check --out")
+        hint = next(iter(damaged.values()), "check --out")
+        raise InputError(f"{settings.out}: no interrupted session{whose} to resume; {hint}")
     return max(found, key=lambda one: one[1].started)
 
 
@@ -41,12 +42,10 @@ def with_resumed(settings: Settings) -> Settings:
     path, start = find_interrupted(settings)
     own = msgspec.structs.asdict(settings)
     earlier = {name: value for name, value in start.settings.items() if name in own}
-    if settings.model and list(settings.model) != earlier["model"]:
+    names = [[Path(file).name for file in files] for files in (settings.model, earlier["model"])]
+    if settings.model and names[0] != names[1]:
         raise InputError(f"{path}: a resumed session keeps its models; leave out --model")
-    kept = {name: own[name] for name in FREE_TO_CHANGE}
-    # The experiment may have moved; planning checks that it is still the same.
-    kept |= {
-        "participant": start.participant,
-        "experiment": settings.experiment or earlier["experiment"],
-    }
+    kept = {name: own[name] for name in FREE_TO_CHANGE} | {"participant": start.participant}
+    # These may have moved. Planning and the classifier check that they are still the same.
+    kept |= {name: own[name] or earlier[name] for name in ("experiment", "model")}
     return msgspec.convert(earlier | kept, Settings)

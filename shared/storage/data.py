@@ -10,6 +10,7 @@ from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.storage.recorded_study import read_recorded_study
 from dejagaze.shared.storage.recording import find_recordings, open_recording
+from dejagaze.shared.storage.same_gaze import refuse_same_gaze
 from dejagaze.shared.storage.study import KEY, Study
 from dejagaze.shared.storage.study_folder import is_study_folder, read_study_folder
 from dejagaze.shared.terminal import caution
@@ -21,7 +22,12 @@ def load_data(paths: Sequence[Path], *, each_eye: bool = False) -> Study:
     found = [one for path in paths for one in _real_first(path, each_eye)]
     if not found:
         raise InputError(f"{', '.join(map(str, paths)) or 'DATA'}: nothing was shown to anybody")
-    return _joined(found, " + ".join(path.resolve().name for path in paths))
+    study = _joined(found, " + ".join(path.resolve().name for path in paths))
+    if len(found) > 1:
+        refuse_same_gaze(study)
+    if "experiment" in study.viewings.columns:
+        _name_experiments(study)
+    return study
 
 
 def load_participant(path: Path, participant: str | None) -> Study:
@@ -35,6 +41,14 @@ def load_participant(path: Path, participant: str | None) -> Study:
         hint = f"; {suggest(participant, known)}" if known else ""
         raise InputError(f"{path}: no participant {participant!r}{hint}")
     return _joined(found, path.resolve().name).of_participants([participant])
+
+
+def _name_experiments(study: Study) -> None:
+    people = study.viewings.select("experiment", "participant").drop_nulls().unique()
+    people = people.group_by("experiment").len()
+    if people.height > 1:
+        each = (f"{name!r} ({count})" for name, count in people.sort("experiment").rows())
+        caution(f"{study.name}: pools the participants of the experiments {', '.join(each)}.")
 
 
 def _real_first(path: Path, each_eye: bool) -> list[_Found]:
@@ -56,6 +70,9 @@ def _studies_at(path: Path, participant: str | None, each_eye: bool) -> Iterator
     if not files:
         raise InputError(f"{path}: holds neither recordings (*.sqlite) nor a study.toml")
     for file in files:
+        if len(files) > 1 and not file.stat().st_size:
+            caution(f"{file}: is empty, and was passed over.")
+            continue
         wanted = participant is None or len(files) == 1 or _participant_of(file) == participant
         if wanted and (study := read_recorded_study(file, each_eye=each_eye)):
             yield file, study

@@ -1,5 +1,6 @@
 """Picture files, opened the same way for the window, the monitor, the reports and the index."""
 
+import hashlib
 import os
 import stat
 import warnings
@@ -51,6 +52,17 @@ def picture_bytes(path: Path) -> bytes:
     picture_status(path)
     with _accessing(path):
         return path.read_bytes()
+
+
+def unchanged_bytes(path: Path, sha256: str | None) -> bytes:
+    """The picture as a session planned to show it."""
+    try:
+        content = picture_bytes(path)
+    except UnreadableError as error:  # its own hint, to remove the file, would bar a resume
+        raise InputError(f"{path}: {error.reason.partition(';')[0]}; restore it") from error
+    if hashlib.sha256(content).hexdigest() != sha256:
+        raise InputError(f"{path}: changed since the session began; restore it")
+    return content
 
 
 @contextmanager

@@ -22,9 +22,11 @@ from dejagaze.shared.gaze.arrays import (
     Samples,
 )
 from dejagaze.shared.gaze.eyes import merge_eyes
+from dejagaze.shared.storage.kept_pictures import recorded_pictures
 from dejagaze.shared.storage.recorded_viewings import viewings_table
-from dejagaze.shared.storage.recording import Recording, open_recording
+from dejagaze.shared.storage.recording import Recording, log_files, open_recording
 from dejagaze.shared.storage.study import FIXATION_TYPES, SAMPLE_TYPES, Study
+from dejagaze.shared.terminal import caution
 
 
 def read_recorded_study(path: Path, *, each_eye: bool = False) -> Study | None:
@@ -38,9 +40,10 @@ def read_recorded_study(path: Path, *, each_eye: bool = False) -> Study | None:
         sampled = start.setup.detector is not None
         parts = _by_trial(onsets, offsets, gaze)
         points = [merge_eyes(part, one.time_ms) for part, one in zip(parts, onsets, strict=True)]
-        # A search lists its whole folder, and an export must not copy that.
-        used = {*start.stimuli, *(picture for onset in onsets for picture in onset.pictures)}
-        files = {image: Path(file) for image, file in start.image_files.items() if image in used}
+        if recording.damaged:
+            caution(f"{path}: some of its gaze is damaged, so those viewings are excluded.")
+        if note := _unfinished(recording, start, len(onsets)):
+            caution(f"{path}: {note}.")
         return Study(
             name=path.name,
             screen=start.setup.screen,
@@ -48,10 +51,21 @@ def read_recorded_study(path: Path, *, each_eye: bool = False) -> Study | None:
             fixations=None if sampled else _stored_fixations(recording, start),
             samples=_samples(start, onsets, parts, points, each_eye) if sampled else None,
             stimuli=start.stimuli,
-            image_files={image: file for image, file in files.items() if file.is_file()},
+            image_files=recorded_pictures(path, start, onsets),
             simulated=start.setup.simulated,
             detector=start.setup.detector or "default",
         )
+
+
+def _unfinished(recording: Recording, start: Start, viewings: int) -> str | None:
+    end = recording.end()
+    if (end and end.complete) or start.settings.get("search"):  # a search ends when one likes
+        return None
+    how = f"ended early ({end.reason})" if end else "crashed or is still running"
+    note = f"its session {how}, and it holds only {viewings} viewings"
+    if recording.may_lack_its_end():
+        note += f"; more may be in {log_files(recording.path)[0].name}, which is not beside it"
+    return note
 
 
 def _stored_fixations(recording: Recording, start: Start) -> pl.DataFrame:

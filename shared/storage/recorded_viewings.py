@@ -1,5 +1,6 @@
 """A recording's table of viewings: what was shown, what came of it, and whether to trust it."""
 
+import math
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from operator import attrgetter
@@ -11,6 +12,7 @@ import polars as pl
 
 from dejagaze.shared.bus.messages import (
     INTERRUPTED,
+    MAYBE_SHOWN,
     Accuracy,
     Gaze,
     Models,
@@ -19,10 +21,12 @@ from dejagaze.shared.bus.messages import (
     Outcome,
     Prediction,
     Start,
+    Validation,
 )
 from dejagaze.shared.gaze.arrays import Points
 from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.storage.interruptions import maybe_shown
 from dejagaze.shared.storage.page_columns import LIVE_TYPES, PAGE_TYPES, pictures_cell
 from dejagaze.shared.storage.recording import Recording
 from dejagaze.shared.storage.study import VIEWING_TYPES
@@ -42,6 +46,11 @@ OUTCOME_COLUMNS = (
     "target",
 )
 LIVE_COLUMNS: dict[str, Task] = {"p_seen": "seen", "p_relevant": "page", "item": "item"}
+SESSION_TYPES: dict[str, pl.DataType] = {
+    "experiment": pl.String(),
+    "list": pl.Int64(),
+    "validation_error_deg": pl.Float64(),
+}
 _time = attrgetter("time_ms")
 
 
@@ -61,10 +70,13 @@ def viewings_table(
     accuracies = list(recording.messages(Accuracy))
     crosses = {one.trial: one.error_deg for one in accuracies}
     dots = [one for one in accuracies if one.check is not None]
+    failed = {check.check for check in recording.messages(Validation) if check.problem}
+    doubtful = maybe_shown(recording)
     rows = []
     for onset, own_points in zip(onsets, points, strict=True):
         offset, outcome = offsets.get(onset.trial), outcomes.get(onset.trial)
         stimulus = start.stimuli.get(onset.image)
+        check, error_deg = _latest_validation(dots, onset)
         row: dict[str, Any] = {
             "participant": start.participant,
             "trial": onset.trial,
@@ -73,6 +85,9 @@ def viewings_table(
             "pictures": pictures_cell(onset.pictures),
             "duration_ms": offset and offset.shown_ms(onset),
             "cross_offset_deg": crosses.get(onset.trial),
+            "experiment": start.experiment,
+            "list": start.list_number,
+            "validation_error_deg": error_deg,
             "aborted": offset.aborted if offset else CUT_SHORT,
             **{name: outcome and getattr(outcome, name) for name in OUTCOME_COLUMNS},
         }
@@ -85,15 +100,22 @@ def viewings_table(
         )
         broken_rule = start.exclusion.reason(
             lost_share=row["lost_share"],
-            calibration_error_deg=_calibration_error_deg(dots, onset),
+            calibration_error_deg=error_deg,
+            calibration_failed=check in failed,
             cross_offset_deg=row["cross_offset_deg"],
             rt_ms=row["rt_ms"],
         )
-        flaws = (row["excluded"], row["aborted"], not outcome and INTERRUPTED, hole and HOLE)
+        flaws = (
+            row["excluded"],
+            row["aborted"],
+            not outcome and INTERRUPTED,
+            hole and HOLE,
+            onset.trial > doubtful.get(onset.image, math.inf) and MAYBE_SHOWN,
+        )
         rows.append(row | {"excluded": next(filter(None, flaws), broken_rule)})
     pages = start.setup.collage or roster.tasks
     types = VIEWING_TYPES | PAGE_TYPES | LIVE_TYPES if pages else VIEWING_TYPES
-    return pl.DataFrame(rows, types)
+    return pl.DataFrame(rows, types | SESSION_TYPES)
 
 
 def _gaze_quality(
@@ -116,8 +138,9 @@ def _gaze_quality(
     return rate_hz, lost_share(points, rate_hz=rate_hz, end_ms=end_ms), hole
 
 
-def _calibration_error_deg(dots: list[Accuracy], onset: Onset) -> float | None:
+def _latest_validation(dots: list[Accuracy], onset: Onset) -> tuple[int | None, float | None]:
+    """Its number, and its mean error."""
     earlier = [dot for dot in dots if dot.time_ms <= onset.time_ms]
-    errors = [dot.error_deg for dot in earlier if dot.check == earlier[-1].check]
-    measured = [error for error in errors if error is not None]
-    return fmean(measured) if measured else None
+    check = earlier[-1].check if earlier else None
+    errors = [dot.error_deg for dot in earlier if dot.check == check and dot.error_deg is not None]
+    return check, fmean(errors) if errors else None

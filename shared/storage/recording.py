@@ -1,6 +1,7 @@
 """A recording: one SQLite file that holds every message of a session as it was sent."""
 
 import sqlite3
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from itertools import takewhile
@@ -9,20 +10,39 @@ from typing import TypeVar
 
 import msgspec
 
-from dejagaze.shared.bus.messages import AnyMessage, Message, Start, message_decoder
+from dejagaze.shared.bus.messages import AnyMessage, End, Gaze, Message, Start, message_decoder
 from dejagaze.shared.bus.topology import HEALTH, PUBLISHERS
 from dejagaze.shared.errors import InputError
 
 SUFFIX = ".sqlite"
-FORMAT = 1
+FORMAT = 2  # 1 has no checksums
 LOCK_WAIT_S = 25.0  # a stalled recorder may hold a lock, and that is no damage
 APPLICATION_ID = int.from_bytes(b"DjGz", "big")
+
+# What a folder of recordings keeps beside them. Hidden, so that no search for pictures enters it.
+RECORDS = ".dejagaze"
 
 Kind = TypeVar("Kind", bound=Message)
 
 
+class DamagedError(InputError):
+    """The file cannot be read as a recording."""
+
+
 def recording_path(folder: str | Path, session: str) -> Path:
     return Path(folder, session + SUFFIX)
+
+
+def log_files(path: Path) -> list[Path]:
+    """SQLite's write-ahead log and its index, which lie beside a recording until it is closed."""
+    return [path.with_name(path.name + ending) for ending in ("-wal", "-shm")]
+
+
+def records_folder(folder: Path, name: str) -> Path:
+    """Made on first use, for its owner only."""
+    (folder / RECORDS).mkdir(mode=0o700, exist_ok=True)
+    (folder / RECORDS / name).mkdir(exist_ok=True)
+    return folder / RECORDS / name
 
 
 def find_recordings(folder: Path) -> list[Path]:
@@ -33,14 +53,16 @@ def find_recordings(folder: Path) -> list[Path]:
 class Recording:
     """Reads a recording, also while it is being written. Get one from `open_recording`."""
 
-    def __init__(self, path: Path, database: sqlite3.Connection) -> None:
+    def __init__(self, path: Path, database: sqlite3.Connection, file_format: int) -> None:
         self.path = path
+        self.format = file_format
+        self.damaged = 0
+        """How many gaze messages it has passed over, since they fail their checksum."""
         self._database = database
 
     def topic(self, topic: str) -> Iterator[AnyMessage]:
         order = "id" if topic == HEALTH else "seq"  # each service numbers its own heartbeats
-        query = f"SELECT body FROM messages WHERE topic = ? ORDER BY {order}"
-        return (message_decoder.decode(body) for (body,) in self._database.execute(query, [topic]))
+        return map(message_decoder.decode, self._bodies(f"topic = ? ORDER BY {order}", topic))
 
     def messages(self, kind: type[Kind]) -> Iterator[Kind]:
         return (message for message in self.topic(kind.topic) if isinstance(message, kind))
@@ -50,17 +72,29 @@ class Recording:
             raise sqlite3.DatabaseError("it does not say whose session it is")
         return start
 
+    def end(self) -> End | None:
+        """How the latest segment ended. None while it runs, and after a crash."""
+        last = self.last_number(End.topic)
+        messages = map(message_decoder.decode, self.bodies(End.topic, last, last))
+        return next((message for message in messages if isinstance(message, End)), None)
+
     def since(self, topic: str, time_ms: float) -> list[AnyMessage]:
         """The end of a topic, without reading the rest."""
         rows = takewhile(lambda row: row[1] >= time_ms, self._backwards(topic))
-        return [message_decoder.decode(body) for _, _, body in rows][::-1]
+        numbers = [seq for seq, _ in rows]
+        bodies = self.bodies(topic, numbers[-1], numbers[0]) if numbers else []
+        return list(map(message_decoder.decode, bodies))
 
     def bodies(self, topic: str, first: int, last: int) -> list[bytes]:
-        query = "SELECT body FROM messages WHERE topic = ? AND seq BETWEEN ? AND ? ORDER BY seq"
-        return [body for (body,) in self._database.execute(query, [topic, first, last])]
+        where = "topic = ? AND seq BETWEEN ? AND ? ORDER BY seq"
+        return list(self._bodies(where, topic, first, last))
+
+    def has_gaze_between(self, from_ms: float, to_ms: float) -> bool:
+        query = "SELECT 1 FROM messages WHERE topic = ? AND time_ms > ? AND time_ms < ?"
+        return self._database.execute(query, [Gaze.topic, from_ms, to_ms]).fetchone() is not None
 
     def last_number(self, topic: str) -> int:
-        return next((seq for seq, _, _ in self._backwards(topic)), 0)
+        return next((seq for seq, _ in self._backwards(topic)), 0)
 
     def latest_ms(self) -> float:
         return max(next((row[1] for row in self._backwards(one)), 0.0) for one in PUBLISHERS)
@@ -69,16 +103,34 @@ class Recording:
         query = "SELECT seq FROM messages WHERE topic = ? ORDER BY seq"
         return [seq for (seq,) in self._database.execute(query, [topic])]
 
-    def _backwards(self, topic: str) -> Iterator[tuple[int, float, bytes]]:
-        query = "SELECT seq, time_ms, body FROM messages WHERE topic = ? ORDER BY seq DESC"
-        return self._database.execute(query, [topic])
+    def may_lack_its_end(self) -> bool:
+        """Format 1 kept whole viewings in its log, which a copy of the file leaves behind."""
+        was_open = self._database.execute("PRAGMA journal_mode").fetchone()[0] == "wal"
+        log = log_files(self.path)[0]
+        return self.format == 1 and was_open and not (log.exists() and log.stat().st_size)
 
     def check(self) -> None:
-        """Read every page and every message; damage raises."""
+        """Read every page and every message. Damage raises, or is counted in `damaged`."""
         if (verdict := self._database.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(" ".join(verdict.split()))
-        for (body,) in self._database.execute("SELECT body FROM messages"):
+        for body in self._bodies("1"):
             message_decoder.decode(body)
+
+    def _backwards(self, topic: str) -> Iterator[tuple[int, float]]:
+        query = "SELECT seq, time_ms FROM messages WHERE topic = ? ORDER BY seq DESC"
+        return self._database.execute(query, [topic])
+
+    def _bodies(self, where: str, *values: object) -> Iterator[bytes]:
+        """Damaged gaze costs only its viewing, as a hole. Without other messages, nothing holds."""
+        column = "crc32" if self.format > 1 else "NULL"
+        query = f"SELECT topic, seq, CAST(body AS BLOB), {column} FROM messages WHERE {where}"
+        for topic, seq, body, crc32 in self._database.execute(query, values):
+            if body and crc32 in (None, zlib.crc32(body)):
+                yield body
+            elif topic == Gaze.topic:
+                self.damaged += 1
+            else:
+                raise sqlite3.DatabaseError(f"{topic} message {seq} fails its checksum")
 
 
 @contextmanager
@@ -90,9 +142,9 @@ def open_recording(path: Path) -> Iterator[Recording]:
         with closing(sqlite3.connect(address, uri=True, timeout=LOCK_WAIT_S)) as database:
             database.execute("BEGIN")  # one snapshot for all that is read
             if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise InputError(f"{path}: not a dejagaze recording")
+                raise DamagedError(f"{path}: not a dejagaze recording")
             if (found := database.execute("PRAGMA user_version").fetchone()[0]) > FORMAT:
                 raise InputError(f"{path}: recording format {found} is too new; upgrade dejagaze")
-            yield Recording(path, database)
-    except (sqlite3.Error, msgspec.DecodeError) as error:
-        raise InputError(f"{path}: damaged, or not a dejagaze recording ({error})") from error
+            yield Recording(path, database, found)
+    except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise DamagedError(f"{path}: damaged, or not a dejagaze recording ({error})") from error

@@ -1,6 +1,9 @@
 import os
 import resource
+import shutil
 import signal
+import sqlite3
+from contextlib import closing
 from random import Random
 
 import pytest
@@ -16,7 +19,7 @@ from faults import (
 from live import HONCHO, Command, assert_live_equals_offline, completed, require, wait_for
 
 import dejagaze
-from dejagaze.shared.bus.messages import INTERRUPTED, Hold
+from dejagaze.shared.bus.messages import INTERRUPTED, MAYBE_SHOWN, Hold
 from dejagaze.shared.storage.recorded_study import read_recorded_study
 from dejagaze.shared.storage.recording import open_recording
 
@@ -99,12 +102,14 @@ def test_a_session_resumes_after_a_power_cut_and_after_a_dead_presenter(tmp_path
     assert dejagaze.verify(last.recording).segments == 3
     assert_nothing_lost_or_doubled(last.recording, model_file)
     viewings = read_recorded_study(last.recording).viewings
-    assert viewings["excluded"].count() == 2
-    assert set(viewings["excluded"].drop_nulls()) == {INTERRUPTED}
+    interrupted = viewings.filter(excluded=INTERRUPTED)
+    doubtful = viewings.filter(excluded=MAYBE_SHOWN)
+    assert (interrupted.height, viewings["excluded"].count()) == (2, 2 + doubtful.height)
+    assert set(doubtful["image"]) <= set(interrupted["image"])
     unbroken = completed(
         ["dejagaze", "run", "--out", "other"], tmp_path, model=model_file, speed="max"
     )
-    (other,) = (unbroken.folder / "other").iterdir()
+    (other,) = (unbroken.folder / "other").glob("*.sqlite")
     assert viewings["image"].equals(read_recorded_study(other).viewings["image"])
     with Command(["dejagaze", "run", "--resume"], tmp_path) as again:
         assert again.finish() == 1
@@ -158,3 +163,55 @@ def test_a_recording_that_is_moved_away_holds_the_session(tmp_path, model_file):
         assert session.finish() == 0
 
     assert_nothing_lost_or_doubled(session.recording, model_file)
+
+
+@pytest.mark.parametrize("put_back", [True, False])
+def test_a_folder_that_is_replaced_by_a_copy_still_gets_the_whole_recording(
+    tmp_path, model_file, put_back
+):
+    folder = tmp_path / "recordings"
+    with Command(["dejagaze", "run"], tmp_path, model=model_file, speed=8) as session:
+        session.wait_for_text("P(seen)", 2)
+        shutil.copytree(folder, tmp_path / "copy")
+        shutil.rmtree(folder)
+        session.wait_for_text("Holding the next viewing: the recording has been moved")
+        if put_back:
+            (tmp_path / "copy").rename(folder)
+        else:
+            os.killpg(session.process.pid, signal.SIGINT)
+        assert session.finish() == (0 if put_back else 130)
+
+    viewings = dejagaze.verify(session.recording).viewings
+    assert viewings == 24 if put_back else viewings >= 2
+    assert f": {viewings} of 24 viewings" in session.output
+    assert_nothing_lost_or_doubled(session.recording, model_file)
+    assert_gaze_is_what_was_played(session.recording)
+
+
+def test_the_last_line_comes_from_the_file_and_a_loss_fails_the_session(tmp_path, model_file):
+    with Command(HONCHO, tmp_path, model=model_file, speed=10) as session:
+        session.wait_for_text("P(seen)", 2)
+        with closing(sqlite3.connect(session.recording, timeout=30)) as database, database:
+            database.execute("DELETE FROM messages WHERE topic = 'gaze' AND seq IN (2, 3)")
+        assert session.finish() == 1
+    assert "Recording (NOT WHOLE, 2 messages lost)" in session.output
+
+
+@pytest.mark.parametrize("words", [HONCHO, ["dejagaze", "run"]], ids=["honcho", "run"])
+def test_a_session_outlives_the_supervisors_of_its_workers(tmp_path, model_file, words):
+    with Command(words, tmp_path, model=model_file, speed=8) as session:
+        session.wait_for_text("P(seen)")
+        session.service("monitor").parent().kill()
+        session.service("recorder").parent().kill()
+        session.service("classifier").parent().terminate()
+        assert session.finish() == 0
+    assert "Finished: 24 of 24" in session.output
+    assert_nothing_lost_or_doubled(session.recording, model_file)
+
+
+def test_a_session_that_a_stray_signal_cuts_short_does_not_exit_with_zero(tmp_path, model_file):
+    with Command(HONCHO, tmp_path, model=model_file, speed=2) as session:
+        session.wait_for_text("P(seen)")
+        session.service("tracker").terminate()
+        assert session.finish() == 130
+    assert dejagaze.verify(session.recording).whole

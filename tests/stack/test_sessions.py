@@ -26,7 +26,10 @@ def test_honcho_runs_the_demo_and_trains_its_model_on_the_first_run(tmp_path):
     assert "simulated, and are no evidence" in demo.output
     assert str(demo.recording) in demo.output
     assert stat.S_IMODE(demo.recording.stat().st_mode) == 0o600
-    assert [path.name for path in demo.recording.parent.iterdir()] == [demo.recording.name]
+    assert {path.name for path in demo.recording.parent.iterdir()} == {
+        ".dejagaze",
+        demo.recording.name,
+    }
     result = dejagaze.verify(demo.recording)
     assert (result.whole, result.lost, result.viewings, result.ended) == (True, 0, 24, "finished")
     assert_live_equals_offline(demo.recording, Path(re.search(r"kept in (.*)", demo.output)[1]))
@@ -56,7 +59,7 @@ def test_the_loop_closes_from_collecting_to_a_live_model(tmp_path):
 
     evaluation = completed(["dejagaze", "evaluate", "recordings", "--json"], tmp_path)
     (figures,) = json.loads(evaluation.output)["methods"].values()
-    assert 0 <= figures["auc"] <= 1
+    assert figures["auc"] == dejagaze.evaluate(tmp_path / "recordings")["methods"]["default"]["auc"]
     completed(["dejagaze", "train", "recordings", "--out", "mine.model"], tmp_path)
     live = completed([*session, "--model", "mine.model"], tmp_path)
 
@@ -96,6 +99,6 @@ def test_odd_ids_and_folders_stay_text(tmp_path, model_file):
 
     run = completed(words, tmp_path, speed="max", rate_hz=30)
 
-    (recording,) = out.iterdir()
+    (recording,) = out.glob("*.sqlite")
     assert dejagaze.verify(recording).participant == participant
     assert "\x1b" not in run.output

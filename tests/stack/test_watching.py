@@ -5,7 +5,9 @@ import zmq
 from live import Command
 from prometheus_client.parser import text_string_to_metric_families
 
+from dejagaze.shared.bus.messages import Prediction
 from dejagaze.shared.bus.topology import PORT_COUNT, SERVICES, message_port, metrics_port
+from dejagaze.shared.storage.recording import open_recording
 
 
 def scrape(service, port):
@@ -35,6 +37,8 @@ def test_a_running_session_can_be_watched_on_loopback_only(tmp_path, model_file)
             heard[message["type"]] = message
         session.wait_for_text("P(seen)", 2)
         metrics = {service: scrape(service, session.port) for service in SERVICES}
+        with open_recording(session.recording) as recording:
+            recorded = {message.seq: message.p_seen for message in recording.messages(Prediction)}
         listening = [
             connection.laddr
             for process in session.family
@@ -43,7 +47,7 @@ def test_a_running_session_can_be_watched_on_loopback_only(tmp_path, model_file)
         ]
 
     assert not {"seen", "phase"} & {*heard["onset"], *heard["offset"]}
-    assert 0 <= heard["prediction"]["p_seen"] <= 1
+    assert heard["prediction"]["p_seen"] == recorded[heard["prediction"]["seq"]]
     assert {address.ip for address in listening} == {"127.0.0.1"}
     assert len(set(listening)) == PORT_COUNT
     assert metrics["tracker"]["dejagaze_messages_sent_total", "gaze"] > 10

@@ -34,7 +34,7 @@ def test_a_wrong_screen_is_refused_in_one_line_before_the_start(
         assert command.finish() != 0
     (error,) = (line for line in command.output.splitlines() if line.startswith("error"))
     assert expected in error
-    assert not list(tmp_path.glob("recordings/*"))
+    assert not list(tmp_path.glob("recordings/*.sqlite"))
 
 
 def test_without_psychopy_it_says_how_to_install_it(write_experiment, tmp_path, monkeypatch):

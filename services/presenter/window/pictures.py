@@ -1,6 +1,5 @@
 """Pictures as the screen's own pixels, decoded ahead on a thread so that no loop waits for them."""
 
-import hashlib
 import warnings
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,11 +9,10 @@ from pathlib import Path
 from PIL import Image
 
 from dejagaze.services.presenter.window.shapes import Picture
-from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.layout import Colour
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.session.plan import Plan
-from dejagaze.shared.storage.pictures import UnreadableError, opened, picture_bytes, upright
+from dejagaze.shared.storage.pictures import opened, unchanged_bytes, upright
 
 
 @dataclass(frozen=True)
@@ -51,13 +49,7 @@ def render_page(
 
 
 def _read(path: Path, sha256: str | None, needed_px: tuple[int, int] | None = None) -> Image.Image:
-    try:
-        content = picture_bytes(path)
-    except UnreadableError as error:  # its own mend, to remove the file, would bar a resume
-        raise InputError(f"{path}: {error.reason.partition(';')[0]}; restore it") from error
-    if hashlib.sha256(content).hexdigest() != sha256:
-        raise InputError(f"{path}: changed since the session began; restore it")
-    with opened(content, path) as stored:
+    with opened(unchanged_bytes(path, sha256), path) as stored:
         return upright(stored, needed_px).convert("RGBA")
 
 

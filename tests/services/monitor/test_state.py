@@ -154,7 +154,7 @@ def test_the_summary_counts_as_the_console_does(script, capsys, seen_at_test):
         ):
             script.hear(message)
             console.hear(message)
-    console.summary(End(time_ms=0, reason="finished", complete=True), Path("recording"), 0)
+    console.summary(End(time_ms=0, reason="finished", complete=True), Path("recording"), None)
 
     printed, results = capsys.readouterr().out, script.read()["results"]
     assert "From gaze: {right} of {of} ".format(**results["gaze"]["seen"]) in printed

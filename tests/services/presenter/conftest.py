@@ -12,7 +12,7 @@ from dejagaze.services.presenter.session import Session
 from dejagaze.services.presenter.window.canvas import Canvas, Input
 from dejagaze.services.presenter.window.shapes import Picture, Text
 from dejagaze.services.presenter.window.stage import WindowStage
-from dejagaze.shared.bus.messages import Glance, Phase
+from dejagaze.shared.bus.messages import End, Glance, Phase
 from dejagaze.shared.bus.requests import Control
 from dejagaze.shared.session.planning import plan_session
 from dejagaze.shared.session.settings import Settings
@@ -125,6 +125,12 @@ class Lab:
 
     def start(self):
         return self.sent[0]
+
+    def end(self):
+        return next((last for last in self.topic("session")[-1:] if isinstance(last, End)), None)
+
+    def has_gaze_between(self, from_ms, to_ms):
+        return from_ms < min(to_ms, self.latest_ms())
 
     def latest_ms(self):
         return self.sent[-1].time_ms

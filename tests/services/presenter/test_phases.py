@@ -5,6 +5,7 @@ import pytest
 from dejagaze.services.presenter.window.phases.table import PHASES
 from dejagaze.services.presenter.window.shapes import GREEN, Disc, Line, Picture
 from dejagaze.shared.bus.messages import (
+    INTERRUPTED,
     Accuracy,
     Calibrate,
     Calibrated,
@@ -280,3 +281,15 @@ def test_a_session_resumed_before_its_calibration_has_it_only_once(lab):
     lab.press("space")
     lab.until_picture()
     assert lab.phases[2:] == ["instruction", "calibration", "validation", "study"]
+
+
+def test_after_a_crash_every_quick_trial_that_may_have_followed_is_excluded(lab):
+    quick = "duration_ms = 400, cross_ms = 200"
+    first = lab(*[f'kind = "study", {quick}'] * 3, "TEST", tracker="mouse")
+    first.until(lambda: first.messages(Outcome))
+
+    lab = first.resumed()
+    lab.until(lambda: len(lab.messages(Outcome)) > 2)
+
+    # In the 1.5 s before the presenter would have missed the recorder, more than one could begin.
+    assert [outcome.excluded for outcome in lab.messages(Outcome)] == [None, *[INTERRUPTED] * 3]

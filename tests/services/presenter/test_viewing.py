@@ -86,7 +86,7 @@ def test_a_stall_is_recorded_as_a_late_frame(lab, capsys):
     late = [(one.trial, one.event, one.late_ms) for one in lab.messages(LateFrame)]
     assert late == [(1, "onset", 60), (1, "offset", 30)]
     lab.press("escape")
-    lab.console.summary(lab.session.end, "file", 0)
+    lab.console.summary(lab.session.end, "file", None)
     assert "Late frames: 2, by up to 60 ms" in capsys.readouterr().out
 
 

@@ -10,13 +10,11 @@ from msgspec import Struct
 
 from dejagaze.shared.bus.messages import (
     INTERRUPTED,
-    End,
     Health,
     Onset,
     Outcome,
     Prediction,
     Resume,
-    Start,
 )
 from dejagaze.shared.bus.topology import HEALTH, PUBLISHERS
 from dejagaze.shared.storage.recording import Recording, open_recording
@@ -36,10 +34,12 @@ class Latency(Struct):
 
 class Verification(Struct):
     whole: bool
-    """Closed by the recorder, with nothing lost or doubled."""
+    """Closed by the recorder, with nothing lost, doubled or damaged."""
     messages: int
     lost: int
     doubled: int
+    damaged: int
+    """Gaze messages that fail their checksum. Other damage is an error."""
     gaps: list[Gap]
     viewings: int
     latency_ms: Latency
@@ -70,18 +70,19 @@ def verify(recording: str | os.PathLike[str]) -> Verification:
         doubled = sum(len(held) - len(set(held)) for held in numbers.values())
         states = [heartbeat.state for heartbeat in heartbeats if heartbeat.service == "recorder"]
         closed = states[-1:] == ["closed"]
-        turns = [one for one in opened.topic("session") if isinstance(one, Start | Resume | End)]
+        end = opened.end()
         return Verification(
-            whole=closed and not gaps and not doubled,
+            whole=closed and not (gaps or doubled or opened.damaged),
             messages=sum(map(len, numbers.values())) + len(opened.numbers(HEALTH)),
             lost=sum(gap.last - gap.first + 1 for gap in gaps),
             doubled=doubled,
+            damaged=opened.damaged,
             gaps=gaps,
             viewings=sum(1 for _ in opened.messages(Onset)),
             latency_ms=_latency(opened),
             closed=closed,
-            ended=turns[-1].reason if isinstance(turns[-1], End) else None,
-            segments=sum(not isinstance(turn, End) for turn in turns),
+            ended=end.reason if end else None,
+            segments=1 + sum(1 for _ in opened.messages(Resume)),
             participant=start.participant,
             simulated=start.setup.simulated,
         )

@@ -4,9 +4,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from live import ROOT, Command
+from live import ROOT, Command, completed
 
 import dejagaze
+from dejagaze.shared.bus.messages import Gaze, Onset
+from dejagaze.shared.storage.recording import open_recording
 
 
 @pytest.fixture
@@ -59,3 +61,34 @@ def test_what_is_no_sound_recording_is_refused(recording, statement, message):
     edit(recording, statement)
     with pytest.raises(dejagaze.InputError, match=message):
         dejagaze.verify(recording)
+
+
+@pytest.fixture(scope="module")
+def with_checksums(tmp_path_factory):
+    experiment = ROOT / "tests/fixtures/format-1/experiment"
+    words = ["dejagaze", "run", experiment, "--speed", "max"]
+    return completed(words, tmp_path_factory.mktemp("checksums"), rate_hz=60).recording
+
+
+def test_zeroed_gaze_is_found_and_costs_only_its_viewing(with_checksums, tmp_path):
+    with open_recording(with_checksums) as opened:
+        onset = list(opened.messages(Onset))[3]
+        gaze = next(m for m in opened.messages(Gaze) if m.samples and m.time_ms > onset.time_ms)
+    content, some_gaze = with_checksums.read_bytes(), bytes(gaze.samples[:48])
+    damaged = tmp_path / "r.sqlite"
+    damaged.write_bytes(content.replace(some_gaze, bytes(48)))
+
+    result = dejagaze.verify(damaged)
+
+    assert (result.whole, result.damaged, dejagaze.verify(with_checksums).damaged) == (False, 1, 0)
+    excluded = dejagaze.load(damaged).viewings.drop_nulls("excluded")
+    assert (onset.trial, "a hole in its gaze") in excluded.select("trial", "excluded").rows()
+    assert excluded.height <= 2
+
+
+def test_a_changed_label_is_refused_by_every_reader(with_checksums, tmp_path):
+    damaged = tmp_path / "r.sqlite"
+    damaged.write_bytes(with_checksums.read_bytes().replace(b"\xa4seen\xc3", b"\xa4seen\xc2"))
+    for read in (dejagaze.verify, dejagaze.load):
+        with pytest.raises(dejagaze.InputError, match=r"outcome message \d fails its checksum"):
+            read(damaged)

@@ -1,0 +1,27 @@
+from dataclasses import replace
+
+import polars as pl
+import pytest
+
+import dejagaze
+from dejagaze.shared.storage.same_gaze import refuse_same_gaze
+
+
+def test_a_study_is_not_pooled_with_its_anonymised_export(cohort, tmp_path):
+    plain = dejagaze.export(cohort, tmp_path / "plain")
+    shared = dejagaze.export(cohort, tmp_path / "shared", anonymise=True)
+    for command in (dejagaze.evaluate, dejagaze.train, dejagaze.analyse):
+        with pytest.raises(dejagaze.InputError, match=r"'anon001' and 'sim0\d' have the same gaze"):
+            command([plain, shared])
+
+
+@pytest.mark.parametrize("table", ["fixations", "samples"])
+def test_a_rounded_and_renumbered_part_of_a_person_is_known(cohort, table):
+    study = dejagaze.load(cohort)
+    gaze = getattr(study, table)
+    again = gaze.filter(pl.col("trial") > 12, participant="sim03").with_columns(
+        pl.col("x", "y").round(2), participant=pl.lit("twin"), trial=pl.col("trial") - 12
+    )
+    refuse_same_gaze(study)
+    with pytest.raises(dejagaze.InputError, match="'sim03' and 'twin' have the same gaze, as"):
+        refuse_same_gaze(replace(study, **{table: pl.concat([gaze, again])}))
