@@ -21,7 +21,7 @@ import dejagaze
 from dejagaze.evaluation.crossvalidation import cross_validate
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.evaluation.protocols import choose_labels
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED

@@ -15,15 +15,16 @@ import numpy as np
 from msgspec.structs import replace
 
 from dejagaze.feedback import working
-from dejagaze.shared.experiments.collage import lies_in
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.eyes import merge_eyes
 from dejagaze.shared.methods.model import Model
 from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.methods.window import admit
+from dejagaze.shared.paradigms.collage import lies_in
+from dejagaze.shared.paradigms.search import Judgement, Search
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.retrieval.index import Index, index_folder
 from dejagaze.shared.session.demo import demo_model
-from dejagaze.shared.session.search import Judgement, Search
 from dejagaze.shared.session.search_plan import TIMING, search_layout, search_page, search_setup
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.simulation.participant import SimulatedParticipant
@@ -52,8 +53,8 @@ def gaze_feedback(model: Model, settings: Settings) -> Feedback:
     def feedback(relevant: Sequence[bool]) -> Judgement:
         nonlocal now_ms
         onset_ms = now_ms + TIMING.cross_ms
-        viewed = person.search(
-            stimulus=page, relevant=relevant, onset_ms=onset_ms, max_ms=TIMING.max_ms
+        viewed = person.perform(
+            Trial(image="", duration_ms=TIMING.max_ms), page, onset_ms, relevant
         )
         now_ms, shown_ms = viewed.end_ms, viewed.offset_ms - onset_ms
         fixations = detect(

@@ -20,7 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from dejagaze.shared.experiments.create import create_experiment
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, POINT_COLUMNS, Fixations, Integers, X, Y
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.detection.presets import PRESETS

@@ -24,7 +24,7 @@ import polars as pl
 
 import dejagaze
 from dejagaze.evaluation.folds import make_folds
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.registry import THESIS_METHODS

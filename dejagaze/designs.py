@@ -5,7 +5,7 @@ from pathlib import Path
 from dejagaze.feedback import working
 from dejagaze.inputs import Location
 from dejagaze.shared.experiments.create import create_experiment
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.session.demo import demo_experiment
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.simulation.cohort import simulate_cohort

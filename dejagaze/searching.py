@@ -12,11 +12,11 @@ from dejagaze.reports.tables import counted
 from dejagaze.sessions import Location, Models, run_stack
 from dejagaze.shared.bus.messages import Outcome
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.collage import lies_in, pictures_in
 from dejagaze.shared.methods.scoring import Scorer
+from dejagaze.shared.paradigms.collage import lies_in, pictures_in
+from dejagaze.shared.paradigms.search import Search, recorded_pages
 from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.session.demo import demo_model
-from dejagaze.shared.session.search import Search, recorded_pages
 from dejagaze.shared.session.search_plan import (
     HOW_TO_TRAIN,
     only_model,

@@ -70,7 +70,7 @@ def run_stack(settings: Settings, conclude: Callable[[Path], None] | None = None
     """`conclude` gets the recording if one was begun, however the session ended."""
     refuse_used_ports(settings.port)
     earlier = set(find_recordings(Path(settings.out)))
-    resumed = [find_interrupted(settings)[0]] if settings.resume else []
+    resumed = [find_interrupted(settings).path] if settings.resume else []
     output = _Output()
     manager = Manager(output)
     environment = os.environ | handed_down(settings) | {"PYTHONIOENCODING": "utf-8"}

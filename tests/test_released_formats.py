@@ -7,7 +7,7 @@ import pytest
 from live import ROOT, assert_live_equals_offline
 
 import dejagaze
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.storage.data import load_data
 
 FORMAT_1 = ROOT / "tests" / "fixtures" / "format-1"
@@ -43,7 +43,7 @@ def test_the_experiment_gives_the_same_lists():
 def test_the_collage_gives_the_same_pages():
     experiment = load_experiment(FORMAT_1 / "collage")
     lists = [
-        [[trial.image, list(trial.page.pictures)] for trial in experiment.trials(number)]
+        [[trial.image, list(trial.pictures)] for trial in experiment.trials(number)]
         for number in range(2)
     ]
     assert lists == RESULTS["collage_lists"]

@@ -15,7 +15,9 @@ if TYPE_CHECKING:
 
 RATE_HELP = "The simulated sampling rate, 30 to 2,000."
 DESIGN_HELP = "default, demo, thesis or klami."
-SEARCH_SETTINGS = [name for name in OPTIONS if name not in ("model", "out", "sets", "resume")]
+SEARCH_SETTINGS = [
+    name for name in OPTIONS if name not in ("model", "out", "sets", "resume", "group")
+]
 
 Experiment = Annotated[
     Path | None, Argument(help="An experiment's TOML file or folder. Default: the demo.")

@@ -19,7 +19,8 @@ def _option(kind: Any, metavar: str, text: str) -> object:
 
 
 OPTIONS = {
-    "participant": _option(str, "ID", "Default: the next free id."),
+    "participant": _option(str, "ID", "Default: the next new id."),
+    "group": _option(str, "NAME", "The person's group. Lists are dealt within each group."),
     "tracker": _option(str, "NAME", "simulated (the default), tobii, lsl or mouse."),
     "address": _option(
         str, "TEXT", "A Tobii's address or an LSL stream's name, if there are several."

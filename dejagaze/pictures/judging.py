@@ -14,8 +14,8 @@ from dejagaze.pictures.figures import figures
 from dejagaze.pictures.indexing import index
 from dejagaze.reports.tables import counted
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.collage import pictures_in
 from dejagaze.shared.gaze.arrays import Integers
+from dejagaze.shared.paradigms.collage import pictures_in
 from dejagaze.shared.retrieval.classifier import METHODS, Mask, Verdicts, classify
 from dejagaze.shared.retrieval.files import list_pictures
 from dejagaze.shared.retrieval.index import Index

@@ -43,8 +43,8 @@ def _findings(settings: Settings) -> Iterator[Finding]:
     plan = None
     try:
         plan = _plan(replace(settings, model=readable), can_record=disk.status != "failed")
-        summary = f"{len(plan.showings)} viewings, for participant {plan.participant}"
-        yield Finding("experiment", "ok", f"{plan.experiment}: {summary}")
+        summary = f"{len(plan.trials)} viewings, for participant {plan.person.participant}"
+        yield Finding("experiment", "ok", f"{plan.name}: {summary}")
     except InputError as error:
         yield Finding("experiment", "failed", str(error))
     for path, model in models.items():
@@ -77,19 +77,21 @@ def _check_model(path: str, model: Model | str, plan: Plan | None) -> Finding:
     if plan is None:
         return Finding("model", "skipped", f"{path}: mend the experiment first")
     if reason := model.misfit(
-        plan.setup, of_experiment=plan.experiment_text is not None
+        plan.setup, of_experiment=plan.experiment is not None
     ) or _page_misfit(model, plan):
         mend = "train one on data from this experiment, or leave it out to only collect"
         return Finding("model", "failed", f"{path}: {reason}; {mend}")
-    if cautions := model.cautions([plan.participant]):
+    if cautions := model.cautions([plan.person.participant]):
         return Finding("model", "warning", f"{path} {', and '.join(cautions)}")
     return Finding("model", "ok", f"{path} fits the experiment")
 
 
 def _page_misfit(model: Model, plan: Plan) -> str | None:
-    if model.description.task == "seen" or plan.experiment_text is None:
+    if model.description.task == "seen" or plan.experiment is None:
         return None
-    return model.for_one_person().refusal(plan.stimuli[plan.showings[0].image])
+    pages = (plan.stimuli[trial.image] for trial in plan.trials)
+    page = next((shown for shown in pages if shown.picture_count != 1), None)
+    return model.for_one_person().refusal(page) if page else None
 
 
 def _check_no_model(settings: Settings, plan: Plan | None) -> Finding:

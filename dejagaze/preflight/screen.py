@@ -51,10 +51,9 @@ def judge_window(frame_ms: float, warnings: list[str]) -> Iterator[Finding]:
 
 
 def _try_window(plan: Plan, display: int) -> list[Finding]:
-    assert plan.layout is not None
     try:
-        with closing(PsychoPyCanvas(plan, plan.layout, display)) as canvas:
-            size = Finding("screen", "ok", f"display {display}: {plan.layout.screen}")
+        with closing(PsychoPyCanvas(plan, display)) as canvas:
+            size = Finding("screen", "ok", f"display {display}: {plan.setup.screen}")
             return [size, *judge_window(canvas.frame_ms, canvas.warnings)]
     except InputError as error:
         return [Finding("screen", "failed", str(error))]

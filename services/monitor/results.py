@@ -58,6 +58,7 @@ def _row(viewing: Viewing, state: SessionState, task: Task) -> dict[str, Any]:
         "truth": truth(outcome, task),
         "target": outcome.target,
         "response": outcome.response,
+        "answer": outcome.answer,
         "key_right": key_is_right(outcome),
         "rt_ms": outcome.rt_ms,
         "excluded": outcome.excluded,

@@ -75,6 +75,8 @@ def _session(state: SessionState) -> Json | None:
         "name": start.session,
         "participant": start.participant,
         "experiment": start.experiment,
+        "group": start.group,
+        "number": len(start.earlier) + 1,
         "simulated": start.setup.simulated,
         "source": "replay" if start.settings.get("replay") else start.settings.get("tracker"),
         "has_device": state.has_device,
@@ -155,7 +157,7 @@ def _shown(viewing: Viewing, state: SessionState) -> Json:
 
 def _items(viewing: Viewing, onset: Onset, page: Stimulus, state: SessionState) -> list[Json]:
     """The pictures of a page. The parts of a picture to be remembered are not drawn."""
-    if state.task == "seen":
+    if not onset.pictures and (state.task == "seen" or page.picture_count == 1):
         return []
     latest = viewing.latest(state.answering("item"))
     shares = dict(enumerate(latest.items if latest else ()))

@@ -34,7 +34,7 @@ WORDS = {True: "seen", False: "unseen", None: "unknown"}
 class Console:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._images = {showing.trial: showing.image for showing in plan.showings}
+        self._images = {trial.number: trial.image for trial in plan.trials}
         self._image_width = min(40, max(map(len, self._images.values()), default=0))
         self._outcomes: dict[int, Outcome] = {}
         self._roster = Models(time_ms=0.0, scoring=[], sha256={}, notices=[])
@@ -61,8 +61,10 @@ class Console:
                 self._roster = message
                 for notice in message.notices:
                     say(notice)
-            case Onset() if self._plan.index:
-                self._searched[message.trial] = message.pictures
+            case Onset():
+                self._images[message.trial] = message.image
+                if self._plan.is_search:
+                    self._searched[message.trial] = message.pictures
             case Outcome():
                 self._outcomes[message.trial] = message
                 self._line(message.trial)
@@ -100,10 +102,12 @@ class Console:
         """`recorded` is None if the recorder never said that it had closed the file."""
         viewings = recorded.viewings if recorded else len(self._outcomes)
         count = f"{viewings} of {len(self._images)} viewings"
-        resume = "" if self._plan.index else " --resume goes on from there."
+        resume = "" if self._plan.is_search else " --resume goes on from there."
         early = f"Ended early ({end.reason}): {count}.{resume}"
         say(f"Finished: {count}." if end.complete else early)
-        figures = self._page_figures() if self._shows_pages else self._memory_figures()
+        figures = [] if self._shows_pages else self._memory_figures()
+        if self._shows_pages or self._plan.setup.some_pages:
+            figures += [line for line in self._page_figures() if line not in figures]
         for line in figures:
             say(line)
         for (pictures, model), verdict in sorted(self._verdicts.items()):
@@ -115,6 +119,10 @@ class Console:
         if self._late:
             worst_ms = max(frame.late_ms for frame in self._late)
             say(f"Late frames: {len(self._late)}, by up to {worst_ms:.0f} ms.")
+        session, experiment = len(self._plan.earlier) + 1, self._plan.experiment
+        if end.complete and experiment and session < experiment.session_count:
+            participant = self._plan.person.participant
+            say(f"For session {session + 1}, run again with --participant {participant}")
         state = "not confirmed as whole"
         if recorded:
             state = f"{'' if recorded.whole else 'NOT WHOLE, '}{recorded.lost} messages lost"
@@ -123,7 +131,7 @@ class Console:
     @property
     def _shows_pages(self) -> bool:
         tasks = [self._roster.tasks.get(name) for name in self._roster.scoring]
-        return self._plan.setup.collage or any(tasks[:1])
+        return self._plan.setup.collage or (any(tasks[:1]) and not self._plan.setup.some_pages)
 
     @property
     def _last_model(self) -> str | None:
@@ -158,7 +166,12 @@ class Console:
             origin = "the mouse, which is not real gaze"
         count = f"{len(self._images)} viewings"
         done = f" Resumed after {len(self._outcomes)}." if resumed else ""
-        say(f"Participant {plan.participant}, {plan.experiment}: {count}, {origin}.{done}")
+        about = [f"Participant {plan.person.participant}", plan.name]
+        if plan.person.group:
+            about.append(f"group {plan.person.group}")
+        if plan.experiment and (sessions := plan.experiment.session_count) > 1:
+            about.append(f"session {len(plan.earlier) + 1} of {sessions}")
+        say(f"{', '.join(about)}: {count}, {origin}.{done}")
 
     def _go_on_unscored(self) -> None:
         """Viewings that still wait for their prediction get their line without it."""
@@ -169,14 +182,18 @@ class Console:
                     self._line(trial)
 
     def _line(self, trial: int) -> None:
-        outcome, final = self._outcomes.get(trial), self._final(trial, "seen")
+        outcome = self._outcomes.get(trial)
+        final = self._final(trial, "seen") or self._finals.get((trial, self._last_model))
         if outcome is None or not ((trial, self._last_model) in self._finals or self._unscored):
             return
         phase = f"{outcome.phase:<5}  " if outcome.phase else ""
         place = f"{trial:>3}  {phase}{self._images[trial]:<{self._image_width}}"
-        if self._shows_pages:
+        shown = self._plan.stimuli.get(self._images[trial])
+        if self._shows_pages or (shown and (shown.picture_count or 1) > 1):
             page, item = self._final(trial, "page"), self._final(trial, "item")
-            say(f"{place}  {page_line(outcome, page, item, self._searched.get(trial, ()))}")
+            final = page or item or final
+            reason = final.reason if final else "no classifier"
+            say(f"{place}  {page_line(outcome, page, item, self._searched.get(trial, ()), reason)}")
             return
         if final is None or final.p_seen is None:
             score, remark = f"none {'':{BAR_WIDTH + 2}}", final.reason if final else "no classifier"

@@ -15,19 +15,23 @@ PACKAGES = ("dejagaze", "msgspec", "numba", "numpy", "pyzmq")
 
 
 def start_message(plan: Plan, settings: Settings) -> Start:
-    now = datetime.now().astimezone()
-    parts = (re.sub(r"[^\w-]+", "-", part)[:40] for part in (plan.participant, plan.experiment))
+    now, person = datetime.now().astimezone(), plan.person
+    listed = None if plan.is_search else plan.experiment
+    parts = (re.sub(r"[^\w-]+", "-", part)[:40] for part in (person.participant, plan.name))
     return Start(
         time_ms=0.0,
         session=f"{'_'.join(parts).lstrip('-')}_{now:%Y%m%d-%H%M%S}",
         started=now.isoformat(timespec="seconds"),
-        participant=plan.participant,
-        experiment=plan.experiment,
-        list_number=plan.list_number,
+        participant=person.participant,
+        experiment=plan.name,
+        list_number=person.list_number if listed else None,
+        list_name=listed.list_name(person.list_number) if listed else None,
+        group=person.group,
+        earlier=plan.earlier,
         setup=plan.setup,
         stimuli=dict(plan.stimuli),
         image_files={image: str(file.absolute()) for image, file in plan.image_files.items()},
-        experiment_text=plan.experiment_text,
+        experiment_text=plan.experiment.text if plan.experiment else None,
         settings=msgspec.to_builtins(settings),
         versions=_versions(),
         clock_origin_ns=None,

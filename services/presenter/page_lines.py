@@ -12,7 +12,11 @@ MARKS = {True: " right", False: " wrong", None: ""}
 
 
 def page_line(
-    outcome: Outcome, page: Prediction | None, item: Prediction | None, names: Sequence[str]
+    outcome: Outcome,
+    page: Prediction | None,
+    item: Prediction | None,
+    names: Sequence[str],
+    reason: str | None,
 ) -> str:
     """`page` and `item` answer the two questions. With `names`, the likeliest picture is named."""
     parts = []
@@ -25,8 +29,7 @@ def page_line(
         name = names[item.items.index(highest)] if names else f"item {item.item}"
         parts.append(f"{name} ({highest:.2f}){mark:<6}")
     if not parts:
-        final = page or item
-        parts.append(f"no prediction: {final.reason if final else 'no classifier'}")
+        parts.append(f"no prediction: {reason}")
     if outcome.target is not None:
         parts.append(f"truth item {outcome.target}")
     elif outcome.relevant is not None:

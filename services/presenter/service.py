@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from filelock import BaseFileLock
@@ -10,7 +11,6 @@ from filelock import BaseFileLock
 from dejagaze.services.presenter.console import Console
 from dejagaze.services.presenter.lockstep import Lockstep
 from dejagaze.services.presenter.opening import resume_message, start_message
-from dejagaze.services.presenter.pager import Pager
 from dejagaze.services.presenter.session import Session
 from dejagaze.services.presenter.stack import Stack
 from dejagaze.services.presenter.stage import Stage
@@ -22,6 +22,7 @@ from dejagaze.shared.bus.metrics import Metrics
 from dejagaze.shared.bus.node import Node
 from dejagaze.shared.bus.service import Service
 from dejagaze.shared.errors import InputError
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.session.plan import Plan
 from dejagaze.shared.session.planning import plan_session
 from dejagaze.shared.session.resuming import find_interrupted
@@ -42,11 +43,11 @@ class Presenter(Service):
     def __init__(self, node: Node, settings: Settings, metrics: Metrics) -> None:
         super().__init__(node, settings, metrics)
         self._start_lock: BaseFileLock | None = None
-        plan = plan_session(settings, self._lock_folder)
+        plan = self._plan = plan_session(settings, self._lock_folder)
         self._lock_folder()
         opening: Start | Resume
         if settings.resume:
-            opening, self._path = resume_message(), find_interrupted(settings)[0]
+            opening, self._path = resume_message(), find_interrupted(settings).path
         else:
             opening = start_message(plan, settings)
             self._path = recording_path(settings.out, opening.session)
@@ -54,11 +55,9 @@ class Presenter(Service):
         self._console = Console(plan)
         self._stack = Stack(node, self.handle)
         self._stage = _open_stage(plan, self._stack, settings)
-        if not plan.index:  # a search keeps its pictures page by page
-            for showing in plan.showings:
-                keep_pictures(self._path.parent, plan.image_files, plan.hashes(showing))
-        self._pager = Pager(plan, self._stack, settings) if plan.index else None
-        self._session = Session(plan, self._stack, self._stage, opening, self._pager)
+        for trial in plan.trials:
+            keep_pictures(self._path.parent, plan.image_files, plan.hashes(trial))
+        self._session = Session(plan, self._stack, self._stage, opening, self._keep_pictures)
         if settings.resume:
             catch_up(self, self._path)
         self._course = self._session.course()
@@ -73,8 +72,7 @@ class Presenter(Service):
     def handle(self, message: AnyMessage) -> None:
         self._console.hear(message)
         self._stage.hear(message)
-        if self._pager:
-            self._pager.hear(message)
+        self._session.hear(message)
 
     def work(self) -> bool:
         session, node = self._session, self.node
@@ -120,13 +118,19 @@ class Presenter(Service):
         if recorded and end.reason in (SIGNALLED, ORPHANED):
             sys.exit(EXIT_INTERRUPTED)
 
+    def _keep_pictures(self, trial: Trial) -> None:
+        """Those of a trial that was not planned. The window and the recorder report any fault."""
+        if self._plan.is_adaptive(trial):
+            with suppress(InputError, OSError):
+                keep_pictures(self._path.parent, self._plan.image_files, self._plan.hashes(trial))
+
     def _lock_folder(self) -> None:
         self._start_lock = self._start_lock or lock_for_start(Path(self.settings.out))
 
 
 def _open_stage(plan: Plan, stack: Stack, settings: Settings) -> Stage:
-    if settings.lockstep or plan.layout is None:
+    if settings.lockstep or plan.experiment is None:
         return Lockstep(plan, stack)
-    canvas = PsychoPyCanvas(plan, plan.layout, settings.display)
+    canvas = PsychoPyCanvas(plan, settings.display)
     calibrates = settings.tracker in CALIBRATED_HERE
     return WindowStage(plan, stack, canvas, calibrates=calibrates, warnings=canvas.warnings)

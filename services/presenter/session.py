@@ -4,16 +4,19 @@ Invariants: no picture is shown while the session is held, or twice for one tria
 followed by its offset and its outcome; and nothing follows the end.
 """
 
-from dataclasses import replace
+from collections import deque
+from collections.abc import Callable
+from itertools import takewhile
 
-from dejagaze.services.presenter.pager import Pager
+from msgspec.structs import replace
+
 from dejagaze.services.presenter.stack import AWAY_MS, Stack
 from dejagaze.services.presenter.stage import Stage, Steps
-from dejagaze.services.presenter.trial import Trial
+from dejagaze.services.presenter.trial_run import TrialRun
 from dejagaze.shared.bus.messages import (
     INTERRUPTED,
-    MAYBE_SHOWN,
     PAUSED,
+    AnyMessage,
     End,
     Hold,
     Offset,
@@ -21,7 +24,9 @@ from dejagaze.shared.bus.messages import (
     Outcome,
     Phase,
     PhaseEnd,
+    Prediction,
     Resume,
+    Schedule,
     Start,
 )
 from dejagaze.shared.bus.requests import Control
@@ -32,8 +37,9 @@ from dejagaze.shared.experiments.phases import (
     Interlude,
     ValidationPhase,
 )
-from dejagaze.shared.session.plan import Plan, Showing
-from dejagaze.shared.storage.interruptions import maybe_shown
+from dejagaze.shared.paradigms.trial import History, Trial
+from dejagaze.shared.session.plan import Plan, PlannedInterlude
+from dejagaze.shared.session.planning import recall_history
 from dejagaze.shared.storage.recording import Recording
 
 # Session time skips this much at a resumption: more than can have been sent and not recorded.
@@ -47,15 +53,14 @@ class Session:
         stack: Stack,
         stage: Stage,
         opening: Start | Resume,
-        pager: Pager | None = None,
+        keep_pictures: Callable[[Trial], None] = lambda _: None,
     ) -> None:
         self._stack, self._stage, self._opening = stack, stage, opening
-        self._plan, self._pager = plan, pager
-        self._to_show = list(plan.showings)
-        self._finished: set[int] = set()
+        self._plan, self._history, self._keep_pictures = plan, plan.history, keep_pictures
+        self._steps = deque(plan.steps)
         self._phase: str | None = None
-        self._trial: Trial | None = None
-        self._broken_off: list[tuple[Trial, float]] = []
+        self._run: TrialRun | None = None
+        self._broken_off: list[tuple[TrialRun, float]] = []
         """The trials that an interruption cut or may have cut, each with a time for its onset."""
         self._paused = False
         self.started = False
@@ -64,46 +69,36 @@ class Session:
 
     def recall(self, recording: Recording) -> None:
         """Go on after the last picture that may have appeared."""
-        self._finished = {end.interlude for end in recording.messages(PhaseEnd)}
+        recall_history(self._history, recording)
+        for prediction in recording.messages(Prediction):
+            self.hear(prediction)
+        finished = {end.interlude for end in recording.messages(PhaseEnd)}
+        self._steps = deque(
+            step for step in self._steps if isinstance(step, Trial) or step.number not in finished
+        )
         latest_ms = free_ms = recording.latest_ms() // 1 + 1
         between_trials = True
         if onsets := list(recording.messages(Onset)):
-            trial = self._last_trial(recording, onsets[-1])
-            if trial.outcome is None:
+            self._run = run = self._last_run(recording, onsets[-1])
+            if run.outcome is None:
                 between_trials = False
-                self._broken_off.append((trial, onsets[-1].time_ms))
-                free_ms = max(free_ms, onsets[-1].time_ms + trial.showing.length_ms + 1)
-        doubtful = set(maybe_shown(recording))
+                self._broken_off.append((run, onsets[-1].time_ms))
+                free_ms = max(free_ms, onsets[-1].time_ms + run.trial.viewing_ms + 1)
         # A window goes on showing pictures until it notices that the recorder is silent.
         in_window = recording.start().clock_origin_ns is not None
-        while self._to_show and recording.end() is None:
-            showing, done = self._to_show[0], len(self._plan.showings) - len(self._to_show)
-            earliest_ms = free_ms if between_trials else free_ms + showing.lead_ms
-            possible = earliest_ms < latest_ms + AWAY_MS and not self._pending(done)
-            if not (possible if in_window else between_trials):
+        if not in_window:
+            self._steps = deque(step for step in self._steps if isinstance(step, Trial))
+        while recording.end() is None and self._steps and isinstance(self._steps[0], Trial):
+            earliest_ms = free_ms + (0 if between_trials else self._steps[0].cross_ms or 0)
+            if not (earliest_ms < latest_ms + AWAY_MS if in_window else between_trials):
                 break
-            self._broken_off.append((self._new_trial(self._to_show.pop(0)), earliest_ms))
-            doubtful.add(showing.image)
-            between_trials, free_ms = False, earliest_ms + showing.length_ms + 1
-        self._to_show = [
-            replace(showing, excluded=showing.excluded or MAYBE_SHOWN)
-            if showing.image in doubtful
-            else showing
-            for showing in self._to_show
-        ]
+            if trial := self._next_trial():
+                self._history.add([trial])
+                self._history.doubtful.update(trial.shown)
+                self._run = self._new_run(trial)
+                self._broken_off.append((self._run, earliest_ms))
+                between_trials, free_ms = False, earliest_ms + trial.viewing_ms + 1
         self._opening.time_ms = free_ms // 1 + RESUME_GAP_MS
-
-    def _last_trial(self, recording: Recording, onset: Onset) -> Trial:
-        """As far as it is recorded. It and all before it are taken from those to show."""
-        shown = [showing.trial for showing in self._to_show].index(onset.trial)
-        trial = self._new_trial(self._to_show[shown])
-        del self._to_show[: shown + 1]
-        trial.onset = onset
-        trial.offset = next((m for m in recording.messages(Offset) if m.trial == onset.trial), None)
-        trial.outcome = next(
-            (m for m in recording.messages(Outcome) if m.trial == onset.trial), None
-        )
-        return trial
 
     def course(self) -> Steps:
         stack, opening = self._stack, self._opening
@@ -111,19 +106,34 @@ class Session:
         opening.clock_origin_ns = self._stage.start_clock(opening.time_ms)
         stack.publish(opening)
         self.started = True
-        for trial, onset_ms in self._broken_off:
-            onset = trial.onset or trial.begin(onset_ms, cross=None)
-            trial.abandon(onset.time_ms + trial.showing.length_ms, INTERRUPTED)
-        yield lambda: stack.has_heard(opening)
-        total = len(self._plan.showings)
-        done = total - len(self._to_show)
+        trials = self._plan.trials
+        before = (
+            [trial for trial in self._history.trials if trial.number < trials[0].number]
+            if trials
+            else []
+        )
+        schedule = Schedule(time_ms=opening.time_ms, trials=trials, shown_before=before)
+        stack.publish(schedule)
+        yield lambda: stack.has_heard(opening) and stack.has_heard(schedule)
+        self._close_broken_off()
         if isinstance(opening, Resume):
-            yield from self._settle_in(done)
-        for shown, showing in enumerate(self._to_show, done):
-            yield from self._interludes(shown)
-            yield from self._show(showing)
-        yield from self._interludes(total)
+            yield from self._settle_in()
+        while self._steps:
+            if isinstance(step := self._steps[0], PlannedInterlude):
+                self._steps.popleft()
+                yield from self._perform(step.settings, step.number)
+                continue
+            if self._plan.is_adaptive(step):
+                yield self._is_scored
+            if trial := self._next_trial():
+                yield from self._show(trial)
         self._publish_end("finished", complete=True)
+
+    def hear(self, message: AnyMessage) -> None:
+        if isinstance(message, Prediction) and message.index is None:
+            self._history.predictions.setdefault(
+                message.trial, message
+            )  # the main model's is first
 
     def obey(self, control: Control) -> None:
         if control.action == "recalibrate":
@@ -139,44 +149,69 @@ class Session:
                 self._stack.publish(Hold(time_ms=self._stage.now_ms(), reason=reason))
 
     def abort(self, reason: str) -> None:
-        if self._trial:
-            self._trial.abandon(self._stage.now_ms(), f"cut short: {reason}")
+        self._close_broken_off()
+        if self._run:
+            self._run.abandon(self._stage.now_ms(), f"cut short: {reason}")
         self._publish_end(reason, complete=False)
 
-    def _new_trial(self, showing: Showing) -> Trial:
-        return Trial(showing, self._plan.hashes(showing), self._stack)
+    def _last_run(self, recording: Recording, onset: Onset) -> TrialRun:
+        """As far as it is recorded. It and all before it are taken from the steps."""
+        while not (isinstance(step := self._steps.popleft(), Trial) and step.number == onset.trial):
+            pass
+        trial = replace(step, image=onset.image, pictures=onset.pictures)
+        if self._plan.experiment:
+            before = History()
+            before.add(self._history.trials[:-1])
+            trial = before.labelled(trial)
+        run = self._new_run(trial)
+        run.onset = onset
+        run.offset = next((m for m in recording.messages(Offset) if m.trial == onset.trial), None)
+        run.outcome = next((m for m in recording.messages(Outcome) if m.trial == onset.trial), None)
+        return run
 
-    def _show(self, showing: Showing) -> Steps:
-        if self._pager:
-            yield self._pager.is_ready
-            showing = self._pager.fill(showing)
-        trial = self._trial = self._new_trial(showing)
+    def _close_broken_off(self) -> None:
+        while self._broken_off:
+            run, onset_ms = self._broken_off.pop(0)
+            onset = run.onset or run.begin(onset_ms, cross=None)
+            run.abandon(onset.time_ms + run.trial.viewing_ms, INTERRUPTED)
+
+    def _next_trial(self) -> Trial | None:
+        """Takes the next step, which is a trial, or else the rest of its phase if that ends."""
+        planned = self._steps.popleft()
+        assert isinstance(planned, Trial)
+        if (trial := self._plan.next_trial(planned)) is None:
+            while self._steps and self._steps[0].phase_number == planned.phase_number:
+                self._steps.popleft()
+        return trial
+
+    def _is_scored(self) -> bool:
+        scored = self._run is None or self._run.trial.number in self._history.predictions
+        return scored or self._stack.is_gone("classifier")
+
+    def _new_run(self, trial: Trial) -> TrialRun:
+        return TrialRun(trial, self._plan.hashes(trial), self._stack)
+
+    def _show(self, trial: Trial) -> Steps:
+        self._keep_pictures(trial)
+        run = self._run = self._new_run(trial)
         orders = self._stage.orders
-        while trial.onset is None:
+        while run.onset is None:
             yield lambda: self.held is None
             if orders.recalibrate:
                 orders.recalibrate = False
                 yield from self._recalibrate()
                 continue
-            if showing.phase != self._phase:
-                self._announce(showing.phase)
-            yield from self._stage.show(trial)
+            if trial.phase != self._phase:
+                self._announce(trial.phase)
+            yield from self._stage.show(run)
+        self._history.add([trial])
+        self._history.answers[trial.number] = run.answer
 
-    def _pending(self, shown: int) -> dict[int, Interlude]:
-        """The unfinished phases without trials that come after this many showings."""
-        return {
-            number: phase
-            for number, (after, phase) in enumerate(self._plan.interludes)
-            if after == shown and number not in self._finished
-        }
-
-    def _interludes(self, shown: int) -> Steps:
-        for number, phase in self._pending(shown).items():
-            yield from self._perform(phase, number)
-
-    def _settle_in(self, shown: int) -> Steps:
+    def _settle_in(self) -> Steps:
         """After an interruption the head has moved, and the tracker may have been restarted."""
-        if not {CalibrationPhase, ValidationPhase} <= set(map(type, self._pending(shown).values())):
+        coming = takewhile(lambda step: isinstance(step, PlannedInterlude), self._steps)
+        kinds = {type(step.settings) for step in coming if isinstance(step, PlannedInterlude)}
+        if not {CalibrationPhase, ValidationPhase} <= kinds:
             if head_position := self._plan.first(HeadPositionPhase):
                 yield from self._perform(head_position)
             yield from self._recalibrate()

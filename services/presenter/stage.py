@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from dejagaze.services.presenter.trial import Trial
+from dejagaze.services.presenter.trial_run import TrialRun
 from dejagaze.shared.bus.messages import AnyMessage
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.phases import Interlude
@@ -46,7 +46,7 @@ class Stage(ABC):
         """Whatever the presenter receives or publishes."""
 
     @abstractmethod
-    def show(self, trial: Trial) -> Steps:
+    def show(self, run: TrialRun) -> Steps:
         """Call its `begin`, `press`, `end` and `conclude`, and return when the next may come.
 
         If orders come before the picture does, it may return without having called any.

@@ -30,11 +30,14 @@ class Player(Source):
     def perform(self, onset: Onset) -> Performance:
         """From the end of the last performance to the end of this trial."""
 
+    def pass_over(self, onset: Onset) -> None:
+        """A trial from before an interruption. A simulated person remembers it."""
+
     def recall(self, recording: Recording) -> None:
         self._played_ms = math.inf  # until it hears where the session goes on
         self.begin(recording.start())
         for onset in recording.messages(Onset):
-            self.perform(onset)  # a simulated person remembers what they were shown
+            self.pass_over(onset)
 
     def hear(self, message: AnyMessage) -> None:
         match message:
@@ -43,7 +46,7 @@ class Player(Source):
             case Resume():
                 self._played_ms = message.time_ms
             case Onset() if message.time_ms < self._played_ms:
-                self.perform(message)  # it counts as shown before the interruption
+                self.pass_over(message)
             case Onset():
                 self._playback = Playback(message.trial, self.perform(message), self._played_ms)
                 self._origin = time.perf_counter(), self._played_ms

@@ -1,23 +1,26 @@
 """The simulated participant as a source."""
 
+from msgspec.structs import replace
+
 from dejagaze.services.tracker.performance import Performance
 from dejagaze.services.tracker.player import Player
-from dejagaze.shared.bus.messages import Key, Onset, Start, Stored
-from dejagaze.shared.experiments.collage import lies_in
-from dejagaze.shared.experiments.schema import sought_folder
+from dejagaze.shared.bus.messages import AnyMessage, Key, Onset, Schedule, Start, Stored
+from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.paradigms.collage import lies_in
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.session.settings import Settings
-from dejagaze.shared.simulation.participant import SimulatedParticipant, Viewed
+from dejagaze.shared.simulation.participant import SimulatedParticipant
 
 
 class SimulatedSource(Player):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._settings = settings
+        self._planned: dict[int, Trial] = {}
+        self._earlier: list[Trial] = []
 
     def begin(self, start: Start) -> None:
-        self._stimuli, self._sought = start.stimuli, self._settings.relevant
-        if start.setup.collage and not self._settings.search:
-            self._sought = sought_folder(start.experiment_text or "")
+        self._stimuli = start.stimuli
         self._person = SimulatedParticipant(
             participant=start.participant,
             seed=self._settings.seed,
@@ -26,11 +29,27 @@ class SimulatedSource(Player):
             effect=self._settings.effect,
         )
 
+    def hear(self, message: AnyMessage) -> None:
+        if isinstance(message, Schedule):  # it may overtake the start, which is on another topic
+            self._planned = {trial.number: trial for trial in message.trials}
+            self._earlier = [*message.shown_before]
+        super().hear(message)
+
+    def pass_over(self, onset: Onset) -> None:
+        self._person.remember(self._trial(onset), self._stimuli[onset.image])
+
     def perform(self, onset: Onset) -> Performance:
-        viewed = self._view(onset)
+        while self._earlier:
+            earlier = self._earlier.pop()
+            self._person.remember(earlier, self._stimuli.get(earlier.image, Stimulus()))
+        folder = self._settings.relevant if self._settings.search else None
+        sought = [lies_in(picture, folder) for picture in onset.pictures] if folder else []
+        viewed = self._person.perform(
+            self._trial(onset), self._stimuli[onset.image], onset.time_ms, sought
+        )
         inputs: list[Key | Stored] = []
-        if onset.keys and viewed.key_ms is not None:
-            key = onset.keys[0 if viewed.response else 1]
+        if viewed.answer and viewed.key_ms is not None:
+            key = onset.answers[viewed.answer]
             inputs.append(Key(time_ms=float(viewed.key_ms), trial=onset.trial, key=key))
         return Performance(
             samples=viewed.samples,
@@ -40,20 +59,14 @@ class SimulatedSource(Player):
             end_ms=float(viewed.end_ms),
         )
 
-    def _view(self, onset: Onset) -> Viewed:
+    def _trial(self, onset: Onset) -> Trial:
+        """The plan has what a person would know from life, and the onset what is really shown."""
         assert onset.planned_ms is not None, "an experiment times every viewing"
-        stimulus, sought = self._stimuli[onset.image], self._sought
-        if onset.ends_on_key:
-            return self._person.search(
-                stimulus=stimulus,
-                relevant=[sought is not None and lies_in(one, sought) for one in onset.pictures],
-                onset_ms=onset.time_ms,
-                max_ms=onset.planned_ms,
-            )
-        return self._person.view(
+        return replace(
+            self._planned.get(onset.trial) or Trial(image="", duration_ms=0),
             image=onset.image,
-            stimulus=stimulus,
-            onset_ms=onset.time_ms,
-            duration_ms=onset.planned_ms,
-            asks=onset.keys is not None,
+            pictures=onset.pictures,
+            duration_ms=onset.planned_ms - onset.blank_ms,
+            blank_ms=onset.blank_ms,
+            answers=onset.answers,
         )

@@ -14,6 +14,7 @@ from dejagaze.shared.experiments.exclusion import Exclusion
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.paradigms.trial import Trial
 
 FixationRow = tuple[float, float, float, float, float]
 """onset_ms from the image's onset, duration_ms, x, y, pupil. NaN means unknown."""
@@ -22,7 +23,6 @@ State = Literal["ready", "drained", "closed", "gone"]
 SAMPLE_BYTES = 16 * 8
 PAUSED = "paused by the operator"
 INTERRUPTED = "the session was interrupted during this trial"
-MAYBE_SHOWN = "it is unknown whether its picture was shown before"
 
 
 class Message(Struct, kw_only=True, tag=str.lower):
@@ -117,6 +117,20 @@ class Start(Message, kw_only=True):
     exclusion: Exclusion
     sets: tuple[tuple[int, str], ...] = ()
     """Pairs of a trial and its set of pictures, if verdicts are wanted."""
+    group: str | None = None
+    list_name: int | None = None
+    """The list's number as its table has it, where `list_number` counts on for ever."""
+    earlier: tuple[str, ...] = ()
+    """The `session` of each of this person's earlier sessions, in order."""
+
+
+class Schedule(Message, kw_only=True):
+    """The trials that a session plans. It holds labels, so the classifier never hears it."""
+
+    topic = "schedule"
+    trials: list[Trial]
+    shown_before: list[Trial]
+    """In the person's earlier sessions."""
 
 
 class Resume(Message, kw_only=True):
@@ -202,7 +216,7 @@ class Onset(Message, kw_only=True):
     planned_ms: float | None
     """None for a replayed viewing whose length was not recorded."""
     keys: tuple[str, str] | None
-    """For seen and for unseen, or on a page for yes and for no, if an answer is wanted.
+    """For seen and for unseen, or on a page for yes and for no, where those are the answers.
 
     In a search both are the key that turns the page.
     """
@@ -210,6 +224,10 @@ class Onset(Message, kw_only=True):
     """A page: it stays until the answer, and `planned_ms` is the longest that it may."""
     pictures: tuple[str, ...] = ()
     """Of a page: the picture at each of its items, as `Start.image_files` names it."""
+    answers: dict[str, str] = {}
+    """The key of each answer, by name."""
+    blank_ms: float = 0.0
+    """The part of `planned_ms` that is a blank after the picture."""
     sha256: dict[str, str] = {}
     """The hash of each picture file that it shows."""
 
@@ -258,6 +276,11 @@ class Outcome(Message, kw_only=True):
     relevant: bool | None = None
     target: str | None = None
     """Of a page: whether it held a relevant picture, and as which of its items."""
+    answer: str | None = None
+    correct: str | None = None
+    """The names of the answer that was given, and of the right one."""
+    studied: str | None = None
+    variables: dict[str, str | None] = {}
 
 
 class Fixation(Message, kw_only=True):
@@ -384,6 +407,7 @@ AnyMessage = (
     | Calibrated
     | Device
     | Start
+    | Schedule
     | Resume
     | Hold
     | Calibrate

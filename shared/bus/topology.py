@@ -15,6 +15,7 @@ PUBLISHERS = {
     "input": "tracker",
     "session": "presenter",
     "stimulus": "presenter",
+    "schedule": "presenter",
     "pointer": "presenter",
     "outcome": "presenter",
     "fixation": "fixations",
@@ -37,15 +38,18 @@ class Role:
 
 
 SERVICES = {
-    "tracker": Role("source", 0, ("session", "stimulus", "pointer"), "urgent"),
+    "tracker": Role("source", 0, ("session", "stimulus", "schedule", "pointer"), "urgent"),
     "presenter": Role("source", 3, ("glance", "input", "accuracy", "prediction")),
     "fixations": Role("essential", 6, ("session", "stimulus", "gaze", "input"), "urgent"),
-    # Never `outcome`: what the classifier cannot hear, it cannot use.
+    # Never `outcome` or `schedule`: what the classifier cannot hear, it cannot use.
     "classifier": Role("optional", 9, ("session", "fixation", "scanpath"), "urgent"),
     "recorder": Role("essential", 12, tuple(PUBLISHERS), "patient"),
     # Glances are enough to show gaze, and cost far less than every sample.
     "monitor": Role(
-        "optional", 15, tuple(t for t in PUBLISHERS if t not in ("gaze", "pointer")), "patient"
+        "optional",
+        15,
+        tuple(t for t in PUBLISHERS if t not in ("gaze", "schedule", "pointer")),
+        "patient",
     ),
 }
 PAGE_OFFSET = 18

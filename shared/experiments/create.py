@@ -8,8 +8,8 @@ import msgspec
 
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.experiments.creatures.drawing import draw_creatures, draw_hoop_search
-from dejagaze.shared.experiments.experiment import EXPERIMENT_FILE
 from dejagaze.shared.experiments.items import ITEMS_FILE, write_items
+from dejagaze.shared.experiments.loading import EXPERIMENT_FILE
 from dejagaze.shared.experiments.schema import MAX_NAME_LENGTH
 
 # Each design in designs/, and what draws its images.

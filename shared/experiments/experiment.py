@@ -1,166 +1,126 @@
-"""An experiment, loaded and checked in full: its file, its images and its lists."""
+"""An experiment: its phases, its pictures, and the trials that it gives each person."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
 from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
 
 from dejagaze.shared.errors import InputError, suggest
-from dejagaze.shared.experiments.collage import CollagePlan, arrange_pages, grid_page
 from dejagaze.shared.experiments.exclusion import Exclusion
-from dejagaze.shared.experiments.images import find_images, load_stimuli, load_stimulus
-from dejagaze.shared.experiments.keys import Keys
-from dejagaze.shared.experiments.layout import Layout, read_layout
-from dejagaze.shared.experiments.lists import ListPlan
-from dejagaze.shared.experiments.phases import CollagePhase, DemoPhase, Phase, TrialPhase
-from dejagaze.shared.experiments.phases_txt import PHASES_FILE, PhasesText
-from dejagaze.shared.experiments.pools import ScriptPlan
-from dejagaze.shared.experiments.schema import ExperimentFile, Role, read_experiment_file
-from dejagaze.shared.experiments.trial import Trial
+from dejagaze.shared.experiments.phases import EndSession
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
-from dejagaze.shared.storage.text import decode
+from dejagaze.shared.ids import plain_id
+from dejagaze.shared.paradigms.paradigm import Design, Paradigm
+from dejagaze.shared.paradigms.trial import Assignment, History, Trial
 
-EXPERIMENT_FILE = "experiment.toml"
-DEMO_IMAGE = re.compile(r"demo-[0-9a-f]{8}\.\w+")
-"""The id that the picture of a demo phase is given."""
+MAX_TRIALS = 20_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
     name: str
-    file: Path
     text: str
     """The file's source, for the recording."""
-    layout: Layout
-    keys: Keys
-    exclusion: Exclusion
-    phases: tuple[Phase, ...]
-    stimuli: dict[str, Stimulus]
-    """By image id: the path within the images folder, with forward slashes; or a page's id."""
-    image_files: dict[str, Path]
-    """A page has no file of its own: these are then the pictures on the pages."""
-    picture_hashes: dict[str, str] = field(default_factory=dict)
-    """The SHA-256 of each of those files."""
-    demos: dict[str, tuple[Path, Stimulus]]
+    design: Design
+    paradigms: Sequence[Paradigm[Any]]
+    """One for each phase with trials."""
+    exclusion: Exclusion = field(default_factory=Exclusion)
+    named_groups: Sequence[str] = ()
+    image_files: Mapping[str, Path] = field(default_factory=dict)
+    """By image id, which is the path within the images folder, with forward slashes."""
+    demos: Mapping[str, tuple[Path, Stimulus]] = field(default_factory=dict)
     """The pictures of the demo phases, which no trial shows."""
-    plan: ListPlan | ScriptPlan | CollagePlan
 
     @property
     def screen(self) -> Screen:
-        return self.layout.screen
+        return self.design.layout.screen
+
+    @cached_property
+    def stimuli(self) -> dict[str, Stimulus]:
+        """Every display that a trial may show, by id."""
+        return {image: shown for each in self.paradigms for image, shown in each.stimuli.items()}
 
     @property
-    def list_count(self) -> int:
-        """How many lists make one full counterbalancing."""
-        return self.plan.list_count
+    def groups(self) -> list[str]:
+        return list(self.named_groups) or self._with_tables("groups")
 
-    def trials(self, list_number: int) -> list[Trial]:
-        """One participant's session. Lists count from 0 and never run out."""
-        return self.plan.trials(list_number)
+    @property
+    def groups_or_none(self) -> Sequence[str | None]:
+        return self.groups or (None,)
 
+    @property
+    def participants(self) -> list[str]:
+        """Those who have tables of their own."""
+        return self._with_tables("participants")
 
-def load_experiment(path: Path, *, needs_trials: bool = True) -> Experiment:
-    """Load a TOML file, a `phases.txt`, or a folder with either. Any fault is an `InputError`."""
-    file = _find_file(path)
-    source = _TomlFile(file) if file.suffix.lower() != ".txt" else PhasesText(file)
-    setup = source.setup
-    has_trials = any(isinstance(phase, TrialPhase) for phase in source.phases)
-    if not source.phases or (needs_trials and not has_trials):
-        unless = "; other phases need a person, as with --tracker mouse" if source.phases else ""
-        raise InputError(f"{file}: phase: give study phases, then one test phase{unless}")
-    layout, keys = read_layout(setup, source.setup_file), setup.keys.resolve(source.setup_file)
-    folder = file.parent / setup.images.folder.replace("\\", "/")
-    image_files = find_images(folder, file) if has_trials else {}
-    stimuli = load_stimuli(image_files, folder, layout) if has_trials else {}
-    plan = source.plan(folder, stimuli)
-    demos: dict[str, tuple[Path, Stimulus]] = {}
-    phases = list(source.phases)
-    for index, phase in enumerate(phases):
-        if isinstance(phase, DemoPhase):
-            picture = file.parent / phase.image.replace("\\", "/")
-            stimulus = _demo_stimulus(picture, layout, stimuli, source.places[index])
-            image = f"demo-{str(stimulus.sha256)[:8]}{picture.suffix.lower()}"
-            demos[image], phases[index] = (picture, stimulus), DemoPhase(image)
-    hashes = {picture: str(stimulus.sha256) for picture, stimulus in stimuli.items()}
-    if isinstance(plan, CollagePlan):
-        place = source.places[plan.phase_number - 1]
-        grid = grid_page(layout, plan.phase.columns, plan.phase.rows, place)
-        stimuli = plan.stimuli(grid, hashes)
-    return Experiment(
-        name=setup.name or file.resolve().parent.name,
-        file=file,
-        text=source.text,
-        layout=layout,
-        keys=keys,
-        exclusion=setup.exclusion,
-        phases=tuple(phases),
-        stimuli=stimuli,
-        image_files=image_files,
-        picture_hashes=hashes,
-        demos=demos,
-        plan=plan,
-    )
+    @property
+    def lists(self) -> list[int]:
+        """Those that have tables."""
+        return sorted({number for paradigm in self.paradigms for number in paradigm.lists})
 
+    @property
+    def session_count(self) -> int:
+        return self.session_of(len(self.design.phases))
 
-class _TomlFile:
-    """An experiment file, seen as `PhasesText` is."""
+    def session_of(self, phase_number: int) -> int:
+        earlier = self.design.phases[: phase_number - 1]
+        return 1 + sum(isinstance(phase, EndSession) for phase in earlier)
 
-    def __init__(self, file: Path) -> None:
-        self.setup_file = file
-        self.setup = read_experiment_file(file)
-        self.phases: Sequence[Phase] = self.setup.phases
-        self.places = [f"{file}: phase {number + 1}" for number in range(len(self.phases))]
-        self.text = decode(file.read_bytes(), file)
+    def list_name(self, list_number: int) -> int:
+        """Its number as the researcher knows it. Tables are dealt in turn, again and again."""
+        return self.lists[list_number % len(self.lists)] if self.lists else list_number
 
-    def plan(self, folder: Path, stimuli: dict[str, Stimulus]) -> ListPlan | CollagePlan:
-        for number, phase in enumerate(self.phases, 1):
-            if isinstance(phase, CollagePhase):
-                return self._collage(phase, number, list(stimuli))
-        categories = {image: stimulus.category for image, stimulus in stimuli.items()}
-        known = sorted({name for name in categories.values() if name})
-        roles = _roles(self.setup, known, self.setup_file)
-        plan = ListPlan(categories, roles, self.phases, self.setup.seed)
-        if stimuli:
-            plan.check(self.setup_file)
-        return plan
+    def group_named(self, wanted: str | None) -> str | None:
+        """As the experiment spells it. One that names no groups takes any."""
+        spelt = {plain_id(group): group for group in self.groups}
+        if spelt and plain_id(wanted or "") not in spelt:
+            problem = f"it has no group {wanted!r}" if wanted else "give the person's --group"
+            raise InputError(f"{self.design.file}: {problem}; {suggest(wanted or '', self.groups)}")
+        return spelt.get(plain_id(wanted or ""), wanted)
 
-    def _collage(self, phase: CollagePhase, number: int, pictures: list[str]) -> CollagePlan:
-        if self.setup.categories:
-            raise InputError(f"{self.setup_file}: category: a collage has no roles; remove them")
-        pages = arrange_pages(pictures, phase, self.setup.seed, self.places[number - 1])
-        return CollagePlan(pages, phase, number, self.setup.seed)
-
-
-def _find_file(path: Path) -> Path:
-    files = [path / EXPERIMENT_FILE, path / PHASES_FILE] if path.is_dir() else [path]
-    if not (file := next(filter(Path.is_file, files), None)):
-        raise InputError(f"{files[0]}: no such experiment file; `dejagaze init DIR` makes one")
-    return file
-
-
-def _demo_stimulus(
-    picture: Path, layout: Layout, stimuli: dict[str, Stimulus], place: str
-) -> Stimulus:
-    if not picture.is_file():
-        raise InputError(f"{place}: no image {picture}; add it, or mend the name")
-    stimulus = load_stimulus(picture, layout)
-    for image, other in stimuli.items():
-        if other.sha256 == stimulus.sha256:
+    def planned(self, person: Assignment) -> list[Trial]:
+        """All that the person may be shown in all their sessions, with no labels from history."""
+        trials: list[Trial] = []
+        random = self.design.random("crosses", person.list_number, person.group)
+        for paradigm in self.paradigms:
+            shortest_ms, longest_ms = paradigm.settings.cross_range_ms
+            place = {"phase_number": paradigm.number, "session": self.session_of(paradigm.number)}
+            for trial in paradigm.plan(person):
+                drawn_ms = shortest_ms + round(random.random() * (longest_ms - shortest_ms))
+                cross_ms = drawn_ms if trial.cross_ms is None else trial.cross_ms
+                trials.append(replace(trial, number=len(trials) + 1, cross_ms=cross_ms, **place))
+        if len(trials) > MAX_TRIALS:
             raise InputError(
-                f"{place}: its image is also the stimulus {image}, which could then not be new; "
-                "use one from outside the images folder"
+                f"{self.design.file}: over the limit of {MAX_TRIALS:,} trials a person"
             )
-    return stimulus
+        return trials
 
+    def next_trial(self, planned: Trial, history: History) -> Trial | None:
+        """What to show now in the place of `planned`, labelled. None ends its phase."""
+        trial = self.paradigm_of(planned).next_trial(planned, history)
+        return trial and history.labelled(trial)
 
-def _roles(written: ExperimentFile, known: list[str], file: Path) -> dict[str, Role]:
-    roles: dict[str, Role] = {}
-    for number, category in enumerate(written.categories, 1):
-        place = f"{file}: category {number}"
-        if category.name not in known:
-            mend = suggest(category.name, known) if known else "put its images in one"
-            raise InputError(f"{place}: no sub-folder of images named {category.name!r}; {mend}")
-        if category.name in roles:
-            raise InputError(f"{place}: {category.name!r} is listed twice; keep one")
-        roles[category.name] = category.role
-    return roles
+    def paradigm_of(self, trial: Trial) -> Paradigm[Any]:
+        return next(each for each in self.paradigms if each.number == trial.phase_number)
+
+    def course(self, person: Assignment, history: History) -> Iterator[Trial]:
+        """The person's trials one by one, where nothing interrupts them."""
+        for _, phase in groupby(self.planned(person), lambda trial: trial.phase_number):
+            for planned in phase:
+                if (trial := self.next_trial(planned, history)) is None:
+                    break
+                history.add([trial])
+                yield trial
+
+    def trials(
+        self, list_number: int, participant: str = "", group: str | None = None
+    ) -> list[Trial]:
+        return list(self.course(Assignment(list_number, participant, group), History()))
+
+    def _with_tables(self, whom: str) -> list[str]:
+        names = {name for paradigm in self.paradigms for name in getattr(paradigm, whom)}
+        return list({plain_id(name): name for name in sorted(names)}.values())

@@ -1,8 +1,10 @@
 """The images folder: which images it holds, and where each lies on the screen."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 
+from msgspec.structs import replace
 from PIL import ExifTags
 
 from dejagaze.shared.errors import InputError
@@ -62,6 +64,7 @@ def load_stimuli(files: dict[str, Path], folder: Path, layout: Layout) -> dict[s
             box=box,
             items=tuple(Item(item.name, _placed(item.box, box, scale)) for item in items[image]),
             sha256=sha256,
+            picture_count=1,
         )
     return stimuli
 
@@ -70,6 +73,12 @@ def load_stimulus(path: Path, layout: Layout) -> Stimulus:
     """An image on its own, with no category and no items."""
     size, sha256 = _inspect(path)
     return Stimulus(box=layout.place(*size), sha256=sha256)
+
+
+def with_pictures(grid: Stimulus, pictures: Iterable[Stimulus]) -> Stimulus:
+    """A display's hash covers its pictures and their order, so that a change to either shows."""
+    hashes = [picture.sha256 for picture in pictures]
+    return replace(grid, sha256=hashlib.sha256(repr(hashes).encode()).hexdigest())
 
 
 def _inspect(path: Path) -> tuple[tuple[int, int], str]:

@@ -1,7 +1,8 @@
 """The participant's keys, by the names that PsychoPy gives them."""
 
+from collections.abc import Mapping
 from string import ascii_lowercase, digits
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, field
 
@@ -43,6 +44,11 @@ class Keys(Struct, frozen=True, forbid_unknown_fields=True):
     yes: KeyName = "f"
     no: KeyName = "j"
 
+    @property
+    def recognition(self) -> dict[str, Any]:
+        """The fields of a trial that asks whether its picture was seen."""
+        return {"answers": {"seen": self.seen, "unseen": self.unseen}, "yes": ("seen",)}
+
     def resolve(self, file: object) -> "Keys":
         """The same keys as the window will name them, or an error."""
         seen, unseen, go_on, yes, no = (
@@ -55,6 +61,15 @@ class Keys(Struct, frozen=True, forbid_unknown_fields=True):
             if one == other:
                 raise InputError(f"{file}: keys: {pair} are both {one!r}; change one")
         return Keys(seen, unseen, go_on, yes, no)
+
+
+def answer_keys(written: Mapping[str, str], place: str) -> dict[str, str]:
+    """A phase's `answers`, with the keys as the window will name them."""
+    answers = {name: _name(key, f"{place}: answers.{name}") for name, key in written.items()}
+    for name, key in answers.items():
+        if (first := next(other for other in answers if answers[other] == key)) != name:
+            raise InputError(f"{place}: answers: {first} and {name} are both {key!r}; change one")
+    return answers
 
 
 def _name(written: str, place: str) -> str:

@@ -1,5 +1,6 @@
 """The participant's screen: its size, its working area, and how large pictures are shown."""
 
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,9 +8,11 @@ from PIL import ImageColor
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.schema import SetupFile
-from dejagaze.shared.gaze.geometry import Box, Screen
+from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
 
 SCREEN_WIDTHS_DEG = (2, 360)  # outside these, a unit was mistaken
+# Trackers are about a degree out, so gaze cannot tell smaller or closer pictures apart.
+GAP_DEG, MIN_CELL_DEG = 1.0, 2.0
 
 Colour = tuple[int, int, int]
 
@@ -69,6 +72,36 @@ def read_layout(written: SetupFile, file: Path) -> Layout:
         background=_colour(window.background, f"{file}: window.background"),
         fit_width_px=images.fit_width_px,
         fit_height_px=images.fit_height_px,
+    )
+
+
+def grid_page(layout: Layout, columns: int, rows: int, place: str) -> Stimulus:
+    """A display of several pictures. Its items are 1, 2, 3 and so on, in reading order."""
+    area, px_per_degree = layout.area, layout.screen.px_per_degree
+    gap = round(GAP_DEG * px_per_degree)
+    width = int(min((area.width + gap) / columns - gap, layout.fit_width_px or area.width))
+    height = int(min((area.height + gap) / rows - gap, layout.fit_height_px or area.height))
+    if min(width, height) < (least_px := MIN_CELL_DEG * px_per_degree):
+        fits = layout.fit_width_px, layout.fit_height_px
+        held_by_fit = any(fit_px and fit_px < least_px for fit_px in fits)
+        mend = f"raise the images' fit to {math.ceil(least_px)} px" if held_by_fit else "give fewer"
+        raise InputError(
+            f"{place}: {columns} by {rows} pictures would each be under {MIN_CELL_DEG:g} degrees "
+            f"across; {mend}"
+        )
+    whole_width, whole_height = columns * (width + gap) - gap, rows * (height + gap) - gap
+    left = area.left + (area.width - whole_width) // 2
+    top = area.top + (area.height - whole_height) // 2
+    cells = [
+        Box(left + column * (width + gap), top + row * (height + gap), width, height)
+        for row in range(rows)
+        for column in range(columns)
+    ]
+    return Stimulus(
+        category=f"grid-{columns}x{rows}",
+        picture_count=len(cells),
+        box=Box(left, top, whole_width, whole_height),
+        items=tuple(Item(str(number), cell) for number, cell in enumerate(cells, 1)),
     )
 
 

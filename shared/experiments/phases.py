@@ -1,4 +1,4 @@
-"""The kinds of phase, as users write them. A new kind is one more structure in `Phase`."""
+"""The phases without trials, as users write them, and what all phases with trials share."""
 
 from typing import Annotated, Literal
 
@@ -6,82 +6,73 @@ from msgspec import Meta, Struct
 
 from dejagaze.shared.experiments.exclusion import Limit
 
-DEFAULT_MAX_RUN = 4
-
 # The floor on a duration also catches seconds typed where milliseconds belong.
 DurationMs = Annotated[float, Meta(ge=100, le=600_000)]
-CrossMs = Annotated[float, Meta(ge=0, le=60_000)]
+# Its limits are checked on loading: msgspec crashes on limits within such a union.
+CrossMs = float | tuple[float, float]
 # The fixation service keeps 30 s of gaze for measuring a dot.
 DotMs = Annotated[float, Meta(ge=300, le=20_000)]
 DotCount = Literal[5, 8, 9]
 GridSide = Annotated[int, Meta(ge=1, le=10)]
 Wording = Annotated[str, Meta(min_length=1, max_length=2000)]
+Name = Annotated[str, Meta(min_length=1, max_length=200)]
 
 
-class _Phase(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
+class Phase(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
     @property
     def kind(self) -> str:
         return str(self.__struct_config__.tag)
 
 
-class ImagePhase(_Phase, frozen=True):
-    duration_ms: DurationMs
+class TrialPhase(Phase, frozen=True, kw_only=True):
+    """Each paradigm adds its own settings to these."""
+
+    question: Wording | None = None
+    question_ms: DurationMs = 1500.0
     cross_ms: CrossMs = 1000.0
-    category_order: tuple[str, ...] = ()
+    wait_for_gaze: bool = False
+    blank_ms: float = 0.0
+    prompt: Wording | None = None
+    deadline_ms: DurationMs | None = None
+    key_sound: bool = False
+    confidence_levels: Annotated[int, Meta(ge=2, le=9)] | None = None
+    confidence_text: Wording = "How sure are you?\n\n1 = guessing     {levels} = certain"
     break_every: Annotated[int, Meta(ge=1)] | None = None
 
+    @property
+    def cross_range_ms(self) -> tuple[float, float]:
+        return self.cross_ms if isinstance(self.cross_ms, tuple) else (self.cross_ms,) * 2
 
-class StudyPhase(ImagePhase, frozen=True, tag="study"):
+
+class EndSession(Phase, frozen=True, tag="end_session"):
     pass
 
 
-class RecognitionPhase(ImagePhase, frozen=True, tag="test"):
-    max_run: Annotated[int, Meta(ge=1)] | None = None
-    key_sound: bool = True
-    confidence_levels: Annotated[int, Meta(ge=2, le=9)] | None = None
-    confidence_text: Wording = "How sure are you?\n\n1 = guessing     {levels} = certain"
-
-
-class CollagePhase(_Phase, frozen=True, tag="collage"):
-    relevant: Annotated[str, Meta(min_length=1)]
-    """The sub-folder of the images that are sought."""
-    columns: GridSide = 2
-    rows: GridSide = 2
-    pages: Annotated[int, Meta(ge=1)] | None = None
-    """None: as many as the images fill."""
-    relevant_pages: Annotated[int, Meta(ge=1)] | None = None
-    """None: one for each relevant image."""
-    practice: Annotated[int, Meta(ge=0)] = 0
-    cross_ms: CrossMs = 500.0
-    max_ms: DurationMs = 30_000.0
-    break_every: Annotated[int, Meta(ge=1)] | None = None
-
-
-class InstructionPhase(_Phase, frozen=True, tag="instruction"):
+class InstructionPhase(Phase, frozen=True, tag="instruction"):
     text: Wording
     duration_ms: DurationMs | None = None
     """None: until the continue key. The thesis calls that a key trigger."""
 
 
-class EyeTriggerPhase(_Phase, frozen=True, tag="eye_trigger"):
+class EyeTriggerPhase(Phase, frozen=True, tag="eye_trigger"):
     radius_deg: Limit = 2.0
     dwell_ms: DurationMs = 500.0
     timeout_ms: DurationMs = 30_000.0
 
 
-class HeadPositionPhase(_Phase, frozen=True, tag="head_position"):
+class HeadPositionPhase(Phase, frozen=True, tag="head_position"):
     text: Wording = "Sit so that both dots are green, and then press {continue}."
     distance_mm: Annotated[float, Meta(ge=200, le=3000)] | None = None
     """From the tracker. None: the screen's distance."""
 
 
-class CalibrationPhase(_Phase, frozen=True, tag="calibration"):
+class CalibrationPhase(Phase, frozen=True, tag="calibration"):
     text: Wording = "Look at each dot until it moves."
     dots: DotCount = 5
     dot_ms: DotMs = 1000.0
 
 
-class ValidationPhase(_Phase, frozen=True, tag="validation"):
+class ValidationPhase(Phase, frozen=True, tag="validation"):
     text: Wording = "Look at each dot until it moves."
     dots: DotCount = 9
     dot_ms: DotMs = 1500.0
@@ -91,18 +82,18 @@ class ValidationPhase(_Phase, frozen=True, tag="validation"):
     retry: bool = True
 
 
-class BreakPhase(_Phase, frozen=True, tag="break"):
+class BreakPhase(Phase, frozen=True, tag="break"):
     text: Wording = "Take a short rest, and stay in your seat."
     ready_text: Wording = "Press {continue} when you are ready to go on."
     min_ms: Annotated[float, Meta(ge=0, le=7_200_000)] = 0.0
 
 
-class DemoPhase(_Phase, frozen=True, tag="demo"):
+class DemoPhase(Phase, frozen=True, tag="demo"):
     image: Annotated[str, Meta(min_length=1)]
     """As written: a path from the experiment's folder. Once loaded: its id."""
 
 
-class ScorePhase(_Phase, frozen=True, tag="score"):
+class ScorePhase(Phase, frozen=True, tag="score"):
     text: Wording = "Your score: {points}\n\n{right} of {answered} right\n\nPress {continue}."
 
 
@@ -117,6 +108,3 @@ Interlude = (
     | ScorePhase
 )
 """A phase without trials. It needs a person, so a simulated session passes over it."""
-
-TrialPhase = StudyPhase | RecognitionPhase | CollagePhase
-Phase = TrialPhase | Interlude

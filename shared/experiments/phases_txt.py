@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import msgspec
 
@@ -14,13 +15,14 @@ from dejagaze.shared.experiments.phases import (
     EyeTriggerPhase,
     InstructionPhase,
     Phase,
-    RecognitionPhase,
     ScorePhase,
-    StudyPhase,
+    TrialPhase,
     ValidationPhase,
 )
-from dejagaze.shared.experiments.pools import ACTIONS, Draw, ScriptPlan
-from dejagaze.shared.experiments.schema import SetupFile, WindowTable, read_tables
+from dejagaze.shared.experiments.schema import CategoryTable, SetupFile, WindowTable, read_tables
+from dejagaze.shared.paradigms.paradigm import Design, Paradigm
+from dejagaze.shared.paradigms.scripts import ACTIONS, Draw, Script
+from dejagaze.shared.paradigms.study_test import RecognitionPhase, StudyPhase
 from dejagaze.shared.storage.text import MAX_TOML_BYTES, decode, plain_lines
 
 PHASES_FILE = "phases.txt"
@@ -58,6 +60,7 @@ class PhasesText:
         self._scripts: dict[int, Path] = {}
         self.phases: list[Phase] = []
         self.places: list[str] = []
+        self.categories: tuple[CategoryTable, ...] = ()
         for place, word, rest in self._lines(file):
             self.phases.append(self._phase(place, word, rest))
             self.places.append(place)
@@ -69,14 +72,17 @@ class PhasesText:
         """Every file that was read, for the recording."""
         return "\n".join(f"# {path.name}\n{text}" for path, text in self._texts.items())
 
-    def plan(self, folder: Path, images: Collection[str]) -> ScriptPlan:
+    def paradigms(self, design: Design, folder: Path) -> list[Paradigm[Any]]:
+        images = design.pictures
         pools = _pools(folder, images) if images else {}
         # A pool of nothing but the cross's image stands for the cross, as in listing B.3.
         has_cross = not pools.get(0) and CROSS_IMAGE in map(str.lower, images)
         draws = [draw for number in self._scripts for draw in self._draws(number, pools, has_cross)]
-        plan = ScriptPlan(pools, draws, self.setup.seed)
-        plan.trials(0)  # a draw that fails does so in every list
-        return plan
+        return [
+            Script(design, number, phase, pools, draws)
+            for number, phase in enumerate(self.phases, 1)
+            if isinstance(phase, TrialPhase)
+        ]
 
     def _setup(self) -> SetupFile:
         if not self.setup_file.is_file():
@@ -130,7 +136,6 @@ class PhasesText:
                 Draw(
                     place=place,
                     phase_number=number,
-                    asks=isinstance(self.phases[number - 1], RecognitionPhase),
                     action=action,
                     pool=pool,
                     cross_ms=cross_ms,

@@ -4,24 +4,18 @@ Their files must open for ever: a new key needs a default that keeps the old mea
 rises only when a meaning changes.
 """
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, get_args
 
-import msgspec
 from msgspec import Meta, Struct, field
 
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.experiments.exclusion import Exclusion
 from dejagaze.shared.experiments.keys import Keys
-from dejagaze.shared.experiments.phases import (
-    CollagePhase,
-    ImagePhase,
-    Phase,
-    RecognitionPhase,
-    TrialPhase,
-)
+from dejagaze.shared.experiments.phases import Name, Phase
 from dejagaze.shared.gaze.geometry import Pixels, ScreenTable
-from dejagaze.shared.storage.text import plain_lines, read_toml
+from dejagaze.shared.storage.text import read_toml
 
 FORMAT = 1
 MAX_NAME_LENGTH = 200
@@ -59,13 +53,9 @@ class SetupFile(_Table, frozen=True):
     keys: Keys = Keys()
     exclusion: Exclusion = field(name="exclude", default=Exclusion())
     format: Annotated[int, Meta(ge=1)] = FORMAT
-    name: Annotated[str, Meta(min_length=1, max_length=MAX_NAME_LENGTH)] | None = None
+    name: Name | None = None
     seed: int = 0
-
-
-class ExperimentFile(SetupFile, frozen=True, kw_only=True):
-    phases: tuple[Phase, ...] = field(name="phase")
-    categories: tuple[CategoryTable, ...] = field(name="category", default=())
+    groups: tuple[Name, ...] = ()
 
 
 File = TypeVar("File", bound=SetupFile)
@@ -78,31 +68,20 @@ SINGLE_TABLES: dict[str, type[Struct]] = {
 }
 
 
-def read_experiment_file(file: Path) -> ExperimentFile:
-    """Read the file, and check its phases as far as can be without its images."""
-    written = read_tables(file, ExperimentFile)
-    _check_phases(written.phases, file)
-    return written
-
-
-def sought_folder(text: str) -> str | None:
-    """The `relevant` of a collage, from the text of an experiment file that has been checked."""
-    phases = msgspec.toml.decode(plain_lines(text), type=ExperimentFile).phases
-    return next((one.relevant for one in phases if isinstance(one, CollagePhase)), None)
-
-
-def read_tables(file: Path, kind: type[File]) -> File:
+def read_tables(file: Path, kind: type[File], phases: Iterable[type[Phase]] = ()) -> File:
     # Untyped first, so that a newer file is named as such and not by its first unknown key.
     raw = read_toml(file, dict[str, Any])
     if isinstance(version := raw.get("format"), int) and version > FORMAT:
         raise InputError(
             f"{file}: format {version} is newer than this dejagaze reads ({FORMAT}); upgrade it"
         )
-    _check_spelling(raw, kind, file)
+    _check_spelling(raw, kind, phases, file)
     return read_toml(file, kind)
 
 
-def _check_spelling(raw: dict[str, Any], whole: type[Struct], file: Path) -> None:
+def _check_spelling(
+    raw: dict[str, Any], whole: type[Struct], phases: Iterable[type[Phase]], file: Path
+) -> None:
     """Offer the nearest key, kind or role, which the typed reader cannot."""
 
     def check_word(word: object, known: tuple[str, ...], what: str, place: str) -> None:
@@ -125,30 +104,8 @@ def _check_spelling(raw: dict[str, Any], whole: type[Struct], file: Path) -> Non
     for place, table in tables("category"):
         check_keys(table, CategoryTable, place)
         check_word(table.get("role"), get_args(Role), "role", place)
-    kinds = {kind.__struct_config__.tag: kind for kind in get_args(Phase)}
+    kinds = {str(kind.__struct_config__.tag): kind for kind in phases}
     for place, table in tables("phase"):
         if isinstance(tag := table.pop("kind", None), str):
             check_word(tag, tuple(kinds), "kind", place)
             check_keys(table, kinds[tag], place)
-
-
-def _check_phases(phases: tuple[Phase, ...], file: Path) -> None:
-    tests = [isinstance(one, RecognitionPhase) for one in phases if isinstance(one, ImagePhase)]
-    collages = sum(isinstance(one, CollagePhase) for one in phases)
-    if collages and collages + len(tests) > 1:
-        raise InputError(
-            f"{file}: phase: a collage must be the only phase with trials, since a model scores "
-            "one kind; give the others an experiment of their own"
-        )
-    if tests and (len(tests) < 2 or any(tests[:-1]) or not tests[-1]):
-        raise InputError(f"{file}: phase: give one or more study phases, then one test phase")
-    for number, phase in enumerate(phases, 1):
-        if isinstance(phase, TrialPhase) and 0 < phase.cross_ms < 10:
-            raise InputError(
-                f"{file}: phase {number}: cross_ms {phase.cross_ms:g} is shorter than a frame; "
-                "give milliseconds, or 0 for no cross"
-            )
-        if isinstance(phase, RecognitionPhase) and phase.category_order and phase.max_run:
-            raise InputError(
-                f"{file}: phase {number}: category_order leaves no room for max_run; drop one"
-            )

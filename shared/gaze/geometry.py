@@ -65,3 +65,5 @@ class Stimulus(Struct, frozen=True):
     box: Box | None = None
     items: tuple[Item, ...] = ()
     sha256: str | None = None
+    picture_count: int | None = None
+    """1 for a picture, whose items are its parts. More where each item is a picture."""

@@ -15,3 +15,5 @@ class Setup(Struct, frozen=True, kw_only=True):
     """None where the fixations came ready-made."""
     collage: bool = False
     """Whether it is known to hold pages that were searched, and no test of memory."""
+    some_pages: bool = False
+    """Whether it holds displays of several pictures among others of one."""

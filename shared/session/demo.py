@@ -10,7 +10,8 @@ from platformdirs import user_cache_path
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.create import create_experiment
-from dejagaze.shared.experiments.experiment import Experiment, load_experiment
+from dejagaze.shared.experiments.experiment import Experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.new_paths import new_folder
 
@@ -49,7 +50,7 @@ def _train(path: Path, settings: Settings, detector: str, rate_hz: float) -> Non
     from dejagaze.shared.methods.finishing import train_to_keep
     from dejagaze.shared.methods.rehearsal import rehearse
     from dejagaze.shared.methods.training import Recipe
-    from dejagaze.shared.session.demo_collage import demo_collage
+    from dejagaze.shared.session.search_plan import demo_collage
     from dejagaze.shared.simulation.cohort import simulate_cohort
     from dejagaze.shared.storage.model_file import save_model
 

@@ -7,37 +7,46 @@ import msgspec
 from msgspec.structs import asdict
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.experiment import DEMO_IMAGE, Experiment
+from dejagaze.shared.experiments.experiment import Experiment
+from dejagaze.shared.experiments.loading import DEMO_IMAGE, ExperimentFile
 from dejagaze.shared.experiments.phases import TrialPhase
-from dejagaze.shared.experiments.schema import ExperimentFile
 from dejagaze.shared.gaze.geometry import Screen
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.session.earlier import Earlier
 from dejagaze.shared.storage.text import plain_lines
 
-FREE_TO_CHANGE = ("confidence_text", "key_sound", "break_every")
+FREE_TO_CHANGE = (
+    "question",
+    "prompt",
+    "confidence_text",
+    "answers",
+    "key_sound",
+    "break_every",
+    "table",
+)
 MOST_NAMED = 3
 
 
 def same_design(experiment: Experiment, detector: str, earlier: Sequence[Earlier]) -> list[Earlier]:
     """Those of the sessions that had this design. If there are some and none had, it raises."""
-    same = [past for past in earlier if not any(_changes(experiment, detector, past))]
+    same = [past for past in earlier if not any(design_changes(experiment, detector, past))]
     # A tolerance would add up from session to session, so each of them must agree.
     apart = [past for past in same if not experiment.screen.matches(past.start.setup.screen)]
     if not earlier or (same and not apart):
         return same
     past = (apart or earlier)[-1]
-    changes = list(_changes(experiment, detector, past)) or [
+    changes = list(design_changes(experiment, detector, past)) or [
         _screen_change(experiment.screen, past)
     ]
     more = f"; and {len(changes) - MOST_NAMED} more" if len(changes) > MOST_NAMED else ""
     raise InputError(
-        f"{experiment.file}: changed since participant {past.start.participant!r} in "
+        f"{experiment.design.file}: changed since participant {past.start.participant!r} in "
         f"{past.path.parent}: {'; '.join(changes[:MOST_NAMED])}{more}. Undo that to go on with "
         "the study, or begin a new study in another folder with --out"
     )
 
 
-def _changes(experiment: Experiment, detector: str, past: Earlier) -> Iterator[str]:
+def design_changes(experiment: Experiment, detector: str, past: Earlier) -> Iterator[str]:
     """Each step would only repeat, less clearly, what the one before it found."""
     if detector != past.start.setup.detector:
         yield f"the detector was {past.start.setup.detector!r} and is now {detector!r}"
@@ -90,15 +99,16 @@ def _in_words(value: object) -> str:
 
 def _picture_changes(experiment: Experiment, past: Earlier) -> Iterator[str]:
     now, start = experiment.stimuli, past.start
+    dealt = any(paradigm.deals_pictures for paradigm in experiment.paradigms)
     for image in sorted(experiment.image_files.keys() ^ start.image_files.keys()):
-        if not DEMO_IMAGE.fullmatch(image):
+        if dealt and not DEMO_IMAGE.fullmatch(image):
             yield f"{image} was {'removed' if image in start.image_files else 'added'}"
     hashes = {image: stimulus.sha256 for image, stimulus in start.stimuli.items()}
     hashes |= {image: sha256 for onset in past.onsets for image, sha256 in onset.sha256.items()}
     changed = [
         f"{image} is another picture"
-        for image, sha256 in experiment.picture_hashes.items()
-        if hashes.get(image, sha256) != sha256
+        for image, picture in experiment.design.pictures.items()
+        if hashes.get(image, picture.sha256) != picture.sha256
     ]
     yield from changed or (
         f"{image} has another {'picture' if hashes[image] != stimulus.sha256 else 'size or parts'}"
@@ -108,13 +118,26 @@ def _picture_changes(experiment: Experiment, past: Earlier) -> Iterator[str]:
 
 
 def _trial_changes(experiment: Experiment, past: Earlier) -> Iterator[str]:
-    trials = experiment.trials(past.start.list_number or 0)
-    if past.finished and len(trials) != len(past.onsets):
-        yield f"there were {len(past.onsets)} trials and are now {len(trials)}"
-    for trial, onset in zip(trials, past.onsets, strict=False):
-        if (trial.image, trial.duration_ms) != (onset.image, onset.planned_ms):
-            yield (
-                f"trial {onset.trial} showed {onset.image} for {onset.planned_ms:g} ms and would "
-                f"now show {trial.image} for {trial.duration_ms:g} ms"
-            )
+    try:
+        planned = experiment.planned(past.person)
+    except InputError:  # a person's own table may be deleted once they have taken part
+        return
+    trials = [trial for trial in planned if trial.session == len(past.start.earlier) + 1]
+    # Format 1 holds no plan, but only what was shown.
+    before = list(map(_facts, past.planned)) or [
+        {"image": onset.image, "duration_ms": onset.planned_ms} for onset in past.onsets
+    ]
+    if (past.planned or past.finished) and len(trials) != len(before):
+        yield f"there were {len(before)} trials and are now {len(trials)}"
+    for trial, facts in zip(trials, before, strict=False):
+        for change in _setting_changes(facts, _facts(trial)):
+            yield f"in trial {trial.number}, {change}"
             return
+
+
+def _facts(trial: Trial) -> dict[str, object]:
+    """The keys may differ from person to person, and other phases may come between."""
+    facts = {"image": trial.image} | asdict(trial) | {"answers": sorted(trial.answers)}
+    return {
+        name: facts[name] for name in facts if name not in ("phase_number", "variables")
+    } | dict(trial.variables)

@@ -1,8 +1,7 @@
 """One person's data, cut into trials that the presenter announces and the tracker plays."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,8 @@ from dejagaze.shared.gaze.arrays import (
     Samples,
     blank_samples,
 )
-from dejagaze.shared.session.plan import Plan, Showing
+from dejagaze.shared.paradigms.trial import Assignment, Trial
+from dejagaze.shared.session.plan import Plan
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.data import load_participant
 from dejagaze.shared.storage.kept_pictures import file_hashes
@@ -31,7 +31,7 @@ from dejagaze.shared.storage.page_labels import relevant_pages, target_items
 from dejagaze.shared.storage.study import Study, viewing_sets
 from dejagaze.shared.storage.viewing_gaze import by_viewing, sampled_viewings, stored_fixations
 
-KEYS, PAGE_KEYS = ("seen", "unseen"), ("yes", "no")
+ANSWERS, PAGE_ANSWERS = ("seen", "unseen"), ("yes", "no")
 # Paces fixations whose timing was not stored. It never reaches a prediction.
 NOMINAL_FIXATION_MS = 250.0
 
@@ -53,50 +53,45 @@ def plan_replay(settings: Settings, detector: str | None, *, pages: bool) -> Pla
     study = load_participant(data, settings.participant)
     setup = study.setup(detector)
     set_names = viewing_sets(study.viewings, sets, study.name).to_list() if sets else []
-    showings = [
-        Showing(
-            trial=row["trial"],
-            image=row["image"],
+    paged = pages or setup.collage or setup.some_pages
+    viewings, no_labels = study.viewings, [None] * study.viewings.height
+    relevant = relevant_pages(viewings, study.name) if paged else no_labels
+    targets = target_items(viewings, study.stimuli, study.name) if paged else no_labels
+    trials = []
+    for row, gaze, holds, target in zip(
+        viewings.iter_rows(named=True), stored_gaze(study), relevant, targets, strict=True
+    ):
+        names = PAGE_ANSWERS if paged and not setup.some_pages else ANSWERS
+        trial = Trial(
+            number=row["trial"],
             phase=row["phase"],
-            seen=_known(row["seen"]),
-            lead_ms=math.ceil(-gaze.samples[:, TIME].min(initial=0.0)),
-            length_ms=gaze.length_ms,
+            image=row["image"],
+            pictures=pictures_in_cell(row.get("pictures")) if paged else (),
+            cross_ms=math.ceil(-gaze.samples[:, TIME].min(initial=0.0)),
+            duration_ms=gaze.length_ms,
             timed=row["duration_ms"] is not None,
-            keys=None if row["response"] is None else KEYS,
+            answers={} if row["response"] is None else {name: name for name in names},
+            yes=names[:1],
             stored_answer=(_known(row["response"]), row["rt_ms"]),
+            seen=_known(row["seen"]),
+            relevant=_known(holds),
+            target=target,
             aborted=row["aborted"],
             excluded=row["excluded"],
         )
-        for row, gaze in zip(study.viewings.iter_rows(named=True), stored_gaze(study), strict=True)
-    ]
-    if pages or setup.collage:
-        showings = list(_as_pages(showings, study))
-    shown = {image for showing in showings for image in (showing.image, *showing.pictures)}
+        trials.append(trial)
+    shown = {image for trial in trials for image in (trial.image, *trial.pictures)}
     files = {image: file for image, file in study.image_files.items() if image in shown}
     return Plan(
-        participant=study.participants[0],
-        experiment=f"replay-{data.resolve().stem}",
+        name=f"replay-{data.resolve().stem}",
+        person=Assignment(participant=study.participants[0]),
         setup=setup,
-        stimuli={image: one for image, one in study.stimuli.items() if image in shown},
+        stimuli={image: stimulus for image, stimulus in study.stimuli.items() if image in shown},
         image_files=files,
         picture_hashes=file_hashes(files),
-        showings=showings,
-        sets={one.trial: name for one, name in zip(showings, set_names, strict=False) if name},
+        steps=[*trials],
+        sets={trial.number: name for trial, name in zip(trials, set_names, strict=False) if name},
     )
-
-
-def _as_pages(showings: list[Showing], study: Study) -> Iterator[Showing]:
-    viewings = study.viewings
-    labels = relevant_pages(viewings, study.name), target_items(viewings, study.stimuli, study.name)
-    rows = viewings.iter_rows(named=True)
-    for showing, row, relevant, target in zip(showings, rows, *labels, strict=True):
-        yield replace(
-            showing,
-            keys=showing.keys and PAGE_KEYS,
-            pictures=pictures_in_cell(row.get("pictures")),
-            relevant=_known(relevant),
-            target=target,
-        )
 
 
 def stored_gaze(study: Study) -> list[StoredGaze]:

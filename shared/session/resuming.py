@@ -4,27 +4,27 @@ from pathlib import Path
 
 import msgspec
 
-from dejagaze.shared.bus.messages import Start
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.session.earlier import earlier_sessions
+from dejagaze.shared.session.earlier import Earlier, earlier_sessions
 from dejagaze.shared.session.settings import Settings
+from dejagaze.shared.storage.locks import is_running
+from dejagaze.shared.storage.recording import log_files, open_recording
 
 # All other settings decide what is shown and scored, and so stay as the session had them.
 FREE_TO_CHANGE = ("out", "speed", "port", "resume", "address", "display")
 
 
-def find_interrupted(settings: Settings) -> tuple[Path, Start]:
+def find_interrupted(settings: Settings) -> Earlier:
     sessions, damaged = earlier_sessions(Path(settings.out))
-    latest = max((one.start.started for one in sessions), default="")
     found = [
-        (path, start)
-        for path, start, onsets, finished in sessions
-        if not (finished or start.settings.get("search"))
-        and settings.participant in (None, start.participant)
+        past
+        for past in sessions
+        if not (past.finished or past.start.settings.get("search"))
+        and settings.participant in (None, past.start.participant)
         # A false start frees its id and its list, so a later session may have taken them.
-        and (onsets or start.started == latest)
+        and (past.onsets or past is sessions[-1])
     ]
-    participants = sorted({start.participant for _, start in found})
+    participants = sorted({past.start.participant for past in found})
     if len(participants) > 1:
         raise InputError(
             f"{settings.out}: {', '.join(participants)} can be resumed; name one with --participant"
@@ -33,13 +33,13 @@ def find_interrupted(settings: Settings) -> tuple[Path, Start]:
         whose = f" of {settings.participant!r}" if settings.participant else ""
         hint = next(iter(damaged.values()), "check --out")
         raise InputError(f"{settings.out}: no interrupted session{whose} to resume; {hint}")
-    return max(found, key=lambda one: one[1].started)
+    return found[-1]
 
 
 def with_resumed(settings: Settings) -> Settings:
     if not settings.resume:
         return settings
-    path, start = find_interrupted(settings)
+    path, start, *_ = find_interrupted(settings)
     own = msgspec.structs.asdict(settings)
     earlier = {name: value for name, value in start.settings.items() if name in own}
     names = [[Path(file).name for file in files] for files in (settings.model, earlier["model"])]
@@ -49,3 +49,14 @@ def with_resumed(settings: Settings) -> Settings:
     # These may have moved. Planning and the classifier check that they are still the same.
     kept |= {name: own[name] or earlier[name] for name in ("experiment", "model")}
     return msgspec.convert(earlier | kept, Settings)
+
+
+def refuse_unsafe_resume(path: Path) -> None:
+    if is_running(path):
+        raise InputError(f"{path}: its session is still running; end that one first")
+    with open_recording(path) as recording:
+        if recording.may_lack_its_end():
+            raise InputError(
+                f"{path}: its last viewings are in {log_files(path)[0].name}, so without that "
+                "file it would show pictures again; copy it here from where the session ran"
+            )

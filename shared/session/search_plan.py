@@ -1,31 +1,36 @@
-"""The plan of a search. Its screen is its model's, and its pages are filled as it goes."""
+"""A search as an experiment. Its screen is its model's, and its pages are filled as it goes."""
 
 import math
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.collage import grid_page
+from dejagaze.shared.experiments.experiment import Experiment
 from dejagaze.shared.experiments.keys import Keys
-from dejagaze.shared.experiments.layout import Layout, centred
+from dejagaze.shared.experiments.layout import Layout, centred, grid_page
 from dejagaze.shared.experiments.phases import (
     CalibrationPhase,
-    CollagePhase,
     HeadPositionPhase,
     InstructionPhase,
-    Interlude,
+    Phase,
     ValidationPhase,
 )
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.model import Model
+from dejagaze.shared.paradigms.collage import Collage, CollagePhase
+from dejagaze.shared.paradigms.paradigm import Design
+from dejagaze.shared.paradigms.search import SearchPages
 from dejagaze.shared.retrieval.index import Index, index_folder
-from dejagaze.shared.session.plan import Plan, Showing
 from dejagaze.shared.session.settings import Settings
 
 AREA_SHARE = 0.88  # trackers are least accurate at the edges
 BACKGROUND = (52, 55, 62)
 TIMING = CollagePhase(relevant="unknown")
 """Pages are timed as a collage's are by default, since the model has learnt from those."""
+DEMO_SCREEN = Screen(1920, 1080, 41.0)
+DEMO_PAGES, DEMO_RELEVANT_PAGES = 50, 35
 INSTRUCTION = InstructionPhase(
     "Think of what you are looking for, and look for it on each page.\n\n"
     "Press {continue} as soon as you have found it, or have seen that it is not there. "
@@ -39,8 +44,8 @@ HOW_TO_TRAIN = (
 
 def only_model(settings: Settings) -> Path:
     if len(settings.model) != 1:
-        mend = "give --model once" if settings.model else HOW_TO_TRAIN
-        raise InputError(f"a search takes one model, not {len(settings.model)}; {mend}")
+        hint = "give --model once" if settings.model else HOW_TO_TRAIN
+        raise InputError(f"a search takes one model, not {len(settings.model)}; {hint}")
     return Path(settings.model[0])
 
 
@@ -82,36 +87,42 @@ def page_count(index: Index, settings: Settings) -> int:
     return min(settings.pages, len(index.names) // cells)
 
 
-def plan_search(settings: Settings, models: list[Model], participant: str) -> Plan:
-    assert settings.search is not None
-    source = only_model(settings)
-    setup, index = search_setup(settings, models[0]), index_folder(Path(settings.search))
-    layout = search_layout(setup.screen, source)
-    page, image, key = search_page(layout, settings), f"search-{settings.grid}", Keys().go_on
-    setting_up: list[Interlude] = [HeadPositionPhase(), CalibrationPhase(), ValidationPhase()]
-    return Plan(
-        participant=participant,
-        experiment=f"search-{index.folder.name}",
-        experiment_text=f"A search of {index.folder}, whose index is {index.fingerprint()}",
-        setup=setup,
-        stimuli={image: page},
-        image_files={name: index.folder / name for name in index.names},
-        picture_hashes=dict(zip(index.names, index.sha256, strict=True)),
-        layout=layout,
-        by_mouse=settings.tracker == "mouse",
-        interludes=[(0, phase) for phase in (*setting_up * settings.real_gaze, INSTRUCTION)],
-        index=index,
-        showings=[
-            Showing(
-                trial=trial,
-                image=image,
-                phase="search",
-                seen=None,
-                lead_ms=TIMING.cross_ms,
-                length_ms=TIMING.max_ms,
-                keys=(key, key),
-                ends_on_key=True,
-            )
-            for trial in range(1, page_count(index, settings) + 1)
-        ],
+def search_experiment(settings: Settings, models: list[Model]) -> Experiment:
+    source, index = only_model(settings), index_folder(Path(str(settings.search)))
+    columns, rows = settings.columns_and_rows
+    pages = replace(TIMING, columns=columns, rows=rows, pages=page_count(index, settings))
+    setting_up: list[Phase] = [HeadPositionPhase(), CalibrationPhase(), ValidationPhase()]
+    design = Design(
+        file=source,
+        seed=settings.seed,
+        layout=search_layout(models[0].description.setup.screen, source),
+        keys=Keys(),
+        phases=[*setting_up * settings.real_gaze, INSTRUCTION, pages],
+        pictures={
+            name: Stimulus(sha256=sha256)
+            for name, sha256 in zip(index.names, index.sha256, strict=True)
+        },
     )
+    return Experiment(
+        name=f"search-{index.folder.name}",
+        text=f"A search of {index.folder}, whose index is {index.fingerprint()}",
+        design=design,
+        paradigms=[SearchPages(design, len(design.phases), pages, index)],
+        image_files={name: index.folder / name for name in index.names},
+    )
+
+
+def demo_collage(settings: Settings) -> Experiment:
+    """What the demo model of a search learns from. A simulated searcher needs no picture files."""
+    (columns, rows), name = settings.columns_and_rows, "demo-search"
+    layout = search_layout(DEMO_SCREEN, Path(name))
+    search_page(layout, settings)  # so that a grid that is too fine is blamed on the option
+    phase = replace(TIMING, relevant="sought", columns=columns, rows=rows)
+    pictures = {
+        f"{phase.relevant if number < DEMO_RELEVANT_PAGES else 'other'}/{number}": Stimulus()
+        for number in range(DEMO_PAGES * columns * rows)
+    }
+    design = Design(
+        file=layout.file, seed=0, layout=layout, keys=Keys(), phases=[phase], pictures=pictures
+    )
+    return Experiment(name=name, text="", design=design, paradigms=[Collage(design, 1, phase)])

@@ -35,6 +35,7 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """None: the demo."""
     participant: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
     """None: the next free id."""
+    group: Annotated[str, Meta(min_length=1, max_length=100)] | None = None
     tracker: str = "simulated"
     address: Text | None = None
     """Which tracker: a Tobii's address or an LSL stream's name. None: the only one found."""

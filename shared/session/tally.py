@@ -30,6 +30,8 @@ def is_right(outcome: Outcome | None, final: Prediction | None, task: Task = "se
 
 
 def key_is_right(outcome: Outcome) -> bool | None:
+    if outcome.answer and outcome.correct:
+        return outcome.answer == outcome.correct
     label = outcome.relevant if outcome.seen is None else outcome.seen
     return None if outcome.response is None or label is None else outcome.response == label
 
@@ -42,5 +44,5 @@ def tally(results: Iterable[tuple[Outcome, Prediction | None]], task: Task = "se
     test_only = task == "seen" and len({outcome.seen for outcome, _ in tested}) == 2
     judged = tested if test_only else known
     gaze = [right for result in judged if (right := is_right(*result, task)) is not None]
-    keys = [right for one, _ in judged if (right := key_is_right(one)) is not None]
+    keys = [right for outcome, _ in judged if (right := key_is_right(outcome)) is not None]
     return Tally(test_only, gaze, keys, len(judged) - len(gaze))

@@ -7,18 +7,31 @@ import numpy as np
 import polars as pl
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.collage import CollagePlan
 from dejagaze.shared.experiments.experiment import Experiment
-from dejagaze.shared.experiments.trial import Trial
 from dejagaze.shared.gaze.arrays import POINT_COLUMNS, TIME
 from dejagaze.shared.gaze.eyes import merge_eyes
-from dejagaze.shared.gaze.geometry import Stimulus
-from dejagaze.shared.simulation.participant import MAX_RATE_HZ, SimulatedParticipant, Viewed
+from dejagaze.shared.paradigms.trial import Assignment, History, Trial
+from dejagaze.shared.simulation.participant import MAX_RATE_HZ, SimulatedParticipant
 from dejagaze.shared.storage.page_columns import PAGE_TYPES, pictures_cell
-from dejagaze.shared.storage.study import KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
+from dejagaze.shared.storage.study import KEY, SAMPLE_TYPES, Study
+from dejagaze.shared.storage.viewings_table import Shown, viewings_table
 
 MAX_SAMPLES = 100_000_000  # about 6 GB in memory
 LIKELY_MS_A_PICTURE = 600
+BETWEEN_SESSIONS_S = 24 * 3600
+COPIED_FIELDS = (
+    "image",
+    "phase",
+    "session",
+    "blank_ms",
+    "seen",
+    "relevant",
+    "target",
+    "studied",
+    "correct",
+    "excluded",
+    "variables",
+)
 
 
 def simulate_cohort(
@@ -30,30 +43,30 @@ def simulate_cohort(
     seed: int,
     progress: Callable[[], None] | None = None,
 ) -> Study:
-    """`sim01` takes list 0, `sim02` list 1, and so on. `progress` is called after each person."""
+    """`progress` is called after each person."""
     if participants < 1:
         raise InputError(f"cannot simulate {participants} participants; give 1 or more")
-    viewing_s = sum(map(_likely_ms, experiment.trials(0))) / 1000
+    viewing_s = sum(map(_likely_ms, experiment.planned(_assignment(experiment, 0)))) / 1000
     if participants * viewing_s * min(rate_hz, MAX_RATE_HZ) > MAX_SAMPLES:
         raise InputError(
             f"{participants:,} participants at {rate_hz:g} Hz make over {MAX_SAMPLES:,} samples; "
             "simulate fewer, or at a lower rate"
         )
-    sessions = {}
-    for list_number in range(participants):
-        name = f"sim{list_number + 1:02}"
+    people = {}
+    for assigned in [_assignment(experiment, number) for number in range(participants)]:
+        name = assigned.participant
         person = SimulatedParticipant(
             participant=name, seed=seed, screen=experiment.screen, rate_hz=rate_hz, effect=effect
         )
-        sessions[name] = _run_session(experiment, list_number, person, name, rate_hz)
+        people[name] = _take_part(experiment, assigned, person, rate_hz)
         if progress is not None:
             progress()
     # A study is sorted by name, in which sim100 comes before sim11.
-    viewings, samples = zip(*(sessions[name] for name in sorted(sessions)), strict=True)
+    viewings, samples = zip(*(people[name] for name in sorted(people)), strict=True)
     return Study(
         name=experiment.name,
         screen=experiment.screen,
-        viewings=pl.concat(viewings, rechunk=True),
+        viewings=pl.concat(viewings, how="diagonal", rechunk=True),
         samples=pl.concat(samples, rechunk=True),
         stimuli=experiment.stimuli,
         image_files=experiment.image_files,
@@ -61,71 +74,58 @@ def simulate_cohort(
     )
 
 
+def _assignment(experiment: Experiment, number: int) -> Assignment:
+    """The groups take turns, and each goes through the lists in order."""
+    groups, names = experiment.groups_or_none, experiment.participants
+    if names and number >= len(names):
+        raise InputError(f"{experiment.design.file}: has tables for only {len(names)} participants")
+    list_number, group = divmod(number, len(groups))
+    return Assignment(list_number, names[number] if names else f"sim{number + 1:02}", groups[group])
+
+
 def _likely_ms(trial: Trial) -> float:
-    search_ms = LIKELY_MS_A_PICTURE * len(trial.page.pictures) if trial.page else math.inf
-    return min(trial.duration_ms, search_ms)
-
-
-def _perform(
-    person: SimulatedParticipant, trial: Trial, stimulus: Stimulus, onset_ms: float
-) -> Viewed:
-    if page := trial.page:
-        relevant = [place == page.target for place in range(len(page.pictures))]
-        return person.search(
-            stimulus=stimulus, relevant=relevant, onset_ms=onset_ms, max_ms=trial.duration_ms
-        )
-    return person.view(
-        image=trial.image,
-        stimulus=stimulus,
-        onset_ms=onset_ms,
-        duration_ms=trial.duration_ms,
-        asks=trial.asks,
+    searched = trial.pictures and trial.ends_on_answer
+    return min(
+        trial.viewing_ms, LIKELY_MS_A_PICTURE * len(trial.pictures) if searched else math.inf
     )
 
 
-def _labels(trial: Trial, stimulus: Stimulus) -> dict[str, object]:
-    if not (page := trial.page):
-        return {"seen": trial.seen, "phase": trial.phase}
-    return {
-        "relevant": page.target is not None,
-        "target": page.target_item(stimulus),
-        "pictures": pictures_cell(page.pictures),
-        "excluded": page.excluded,
-    }
-
-
-def _run_session(
-    experiment: Experiment,
-    list_number: int,
-    person: SimulatedParticipant,
-    name: str,
-    rate_hz: float,
+def _take_part(
+    experiment: Experiment, assigned: Assignment, person: SimulatedParticipant, rate_hz: float
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """One person's viewings and samples."""
-    rows, gaze = [], []
+    rows, gaze, shown, history = [], [], [], History()
     now_ms = 0.0
-    for trial in experiment.trials(list_number):
-        stimulus, onset_ms = experiment.stimuli[trial.image], now_ms + trial.cross_ms
-        viewed = _perform(person, trial, stimulus, onset_ms)
-        now_ms = viewed.end_ms
+    opened_ms: dict[int, float] = {}
+    for trial in experiment.course(assigned, history):
+        stimulus, onset_ms = experiment.stimuli[trial.image], now_ms + (trial.cross_ms or 0)
+        onset_s = (onset_ms - opened_ms.setdefault(trial.session, now_ms)) / 1000
+        viewed = person.perform(trial, stimulus, onset_ms)
+        now_ms, history.answers[trial.number] = viewed.end_ms, viewed.answer
         first, last = np.searchsorted(viewed.samples[:, TIME], (onset_ms, viewed.offset_ms))
         gaze.append(merge_eyes(viewed.samples[first:last], onset_ms))
+        shown.append(Shown(trial.shown, trial.session * BETWEEN_SESSIONS_S + onset_s))
         rows.append(
             {
-                "participant": name,
+                "participant": assigned.participant,
                 "trial": trial.number,
-                "image": trial.image,
-                "response": None if viewed.response is None else int(viewed.response),
-                "rt_ms": None if viewed.key_ms is None else viewed.key_ms - onset_ms,
-                "duration_ms": round(viewed.offset_ms - onset_ms, 3),
+                "experiment": experiment.name,
+                "list": experiment.list_name(assigned.list_number),
+                "group": assigned.group,
+                "pictures": pictures_cell(trial.pictures),
                 "category": stimulus.category,
+                "onset_s": round(onset_s, 6),
+                "duration_ms": round(viewed.offset_ms - onset_ms, 3),
+                "answer": viewed.answer,
+                "response": trial.response(viewed.answer),
+                "rt_ms": None if viewed.key_ms is None else viewed.key_ms - onset_ms,
                 "rate_hz": float(rate_hz),
-                **_labels(trial, stimulus),
+                **{field: getattr(trial, field) for field in COPIED_FIELDS},
             }
         )
-    pages = isinstance(experiment.plan, CollagePlan)
-    types = VIEWING_TYPES | PAGE_TYPES if pages else VIEWING_TYPES
-    viewings = pl.from_dicts(rows, schema=types)
+    viewings = viewings_table(
+        rows, shown, PAGE_TYPES if any(row["pictures"] for row in rows) else {}
+    )
     owners = np.repeat(np.arange(len(gaze)), [len(points) for points in gaze])
     columns = dict(zip(POINT_COLUMNS, np.concatenate(gaze).T, strict=True))
     samples = viewings.select(KEY)[owners].hstack(pl.DataFrame(columns, nan_to_null=True))

@@ -19,6 +19,7 @@ STEP_GAIN = 0.48  # in the length of a saccade within a part
 REACH_GAIN = 1.4  # in how far the eye will go for the next part
 FAVOUR_GAIN = 0.75  # in how much some parts are preferred to others
 GLIMPSE_GAIN = 0.6  # in the odds of a brief stop on the way to the next fixation
+NOVELTY_GAIN = 0.45  # in the odds of leaving a known picture among several, and against choosing it
 PART_GAIN = -0.11  # in the duration of a fixation on a part that was shown before
 
 BREADTH_SD = 0.7
@@ -36,6 +37,7 @@ SPOT_COUNT = 5
 class Target:
     box: Box
     familiarity: float = 0.0
+    dullness: float = 0.0
 
 
 @dataclass
@@ -84,10 +86,12 @@ class EyePath:
         glimpse_odds = GLIMPSE_ODDS * math.exp(GLIMPSE_GAIN * breadth)
         pace = random.lognormvariate(0, 0.08)
         favour = APPEAL_LOG_SD * math.exp(FAVOUR_GAIN * min(breadth, 3))
-        appeal = [random.lognormvariate(0, favour) for _ in targets]
+        hastes = [math.exp(NOVELTY_GAIN * target.dullness) for target in targets]
+        appeal = [random.lognormvariate(0, favour) / haste for haste in hastes]
         current, last_chance_ms = None, self.times_ms[-1] - traits.fixation_ms
         while self.times_ms[-1] < until_ms:
-            if current is None or random.random() * (1 + leave_odds) < leave_odds:
+            odds = leave_odds * hastes[current or 0]
+            if current is None or random.random() * (1 + odds) < odds:
                 current = self._next_target(targets, current, appeal, reach_px)
                 appeal[current] *= REVISIT_APPEAL
                 box = targets[current].box

@@ -8,6 +8,7 @@ from random import Random
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Samples
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.simulation.looking import EyePath, Target, interesting_spots
 from dejagaze.shared.simulation.searching import CRITERION, PageSearch, draw_habits
 from dejagaze.shared.simulation.sensor import Sensor
@@ -16,6 +17,8 @@ from dejagaze.shared.simulation.traits import draw_traits
 MIN_RATE_HZ, MAX_RATE_HZ = 30, 2000
 MAX_EFFECT = 10
 STRENGTH_SD = 0.3  # an image that is remembered better shows more in the gaze, and in the key
+LURE_STRENGTH = 0.5  # of the memory for the picture that it stands for
+RIGHT_SHARE = 0.75  # of answers other than seen or unseen
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Viewed:
     offset_ms: float
     end_ms: float
     """The image's offset, or later if the key came in the blank after it."""
-    response: bool | None
+    answer: str | None
     key_ms: float | None
 
 
@@ -47,6 +50,7 @@ class SimulatedParticipant:
         self._identity = (int(seed), participant)
         self._screen = screen
         self._viewings = 0
+        """From the end of the constructor on, the number of the viewing under way or to come."""
         self.traits = draw_traits(self._random("traits"))
         self._effect = effect * self.traits.expressiveness
         self._habits, self._search_effect = draw_habits(self._random("habits")), effect
@@ -55,51 +59,78 @@ class SimulatedParticipant:
         self._parts: set[tuple[str, str]] = set()
         self._now_ms = 0.0
         self._gaze = complex(screen.width_px, screen.height_px) / 2
+        self._viewings = 1
 
-    def view(
-        self, *, image: str, stimulus: Stimulus, onset_ms: float, duration_ms: float, asks: bool
+    def remember(self, trial: Trial, stimulus: Stimulus) -> None:
+        """Take a display into memory, as one of an earlier session."""
+        self._images.update(trial.shown)
+        if not trial.pictures:
+            self._parts.update(
+                (stimulus.category or trial.image, item.name) for item in stimulus.items
+            )
+        self._viewings += 1
+
+    def perform(
+        self, trial: Trial, stimulus: Stimulus, onset_ms: float, sought: Sequence[bool] = ()
     ) -> Viewed:
-        """Watch a cross until `onset_ms`, then the image, then a blank until any key is pressed."""
+        """Watch a cross until `onset_ms`, then the display, then a blank until the answer.
+
+        `sought` marks the relevant pictures of a page that has no label.
+        """
+        if trial.relevant is None and not sought:
+            viewed = self._view(trial, stimulus, onset_ms)
+        else:
+            sought = sought or [item.name == trial.target for item in stimulus.items]
+            viewed = self._search(trial, stimulus, sought, onset_ms)
+        self.remember(trial, stimulus)
+        return viewed
+
+    def _view(self, trial: Trial, stimulus: Stimulus, onset_ms: float) -> Viewed:
         mind, path = self._begin(onset_ms)
-        known, luck = image in self._images, mind.gauss(0, 1)
-        memory = self._effect * known * max(1 + STRENGTH_SD * luck, 0)
+        known = not trial.pictures and (trial.seen or trial.image in self._images)
+        strength = (
+            1.0 if known else LURE_STRENGTH * (not trial.pictures and trial.studied in self._images)
+        )
+        luck = mind.gauss(0, 1)
+        memory = self._effect * strength * max(1 + STRENGTH_SD * luck, 0)
+        answer, rt_ms = self._decide(trial, strength, luck, mind) if trial.answers else (None, 0.0)
+        if trial.deadline_ms and rt_ms > trial.deadline_ms:
+            answer, rt_ms = None, trial.deadline_ms
+        shown_ms = (
+            min(trial.duration_ms, math.ceil(rt_ms))
+            if answer and trial.ends_on_answer
+            else trial.duration_ms
+        )
+        end_ms = offset_ms = onset_ms + shown_ms + trial.blank_ms
+        if (key_ms := onset_ms + rt_ms) >= offset_ms:
+            # Whole sample periods, or the next viewing's time stamps would betray a late key.
+            period_ms = self._sensor.period_ms
+            end_ms += ((key_ms - offset_ms) // period_ms + 1) * period_ms
+        path.explore(self._targets(trial, stimulus), memory, offset_ms)
+        samples = self._record(path, onset_ms, end_ms)
+        return Viewed(samples, offset_ms, end_ms, answer, key_ms if answer else None)
 
-        end_ms = offset_ms = onset_ms + duration_ms
-        response = key_ms = None
-        if asks:
-            response, rt_ms = self._decide(known, luck, mind)
-            key_ms = onset_ms + rt_ms
-            if key_ms >= offset_ms:
-                # Whole sample periods, or the next viewing's time stamps would betray a late key.
-                period_ms = self._sensor.period_ms
-                end_ms += ((key_ms - offset_ms) // period_ms + 1) * period_ms
-
-        path.explore(self._targets(image, stimulus), memory, offset_ms)
-        self._images.add(image)
-        self._parts.update((stimulus.category or image, item.name) for item in stimulus.items)
-        return Viewed(self._record(path, onset_ms, end_ms), offset_ms, end_ms, response, key_ms)
-
-    def search(
-        self, *, stimulus: Stimulus, relevant: Sequence[bool], onset_ms: float, max_ms: float
+    def _search(
+        self, trial: Trial, stimulus: Stimulus, relevant: Sequence[bool], onset_ms: float
     ) -> Viewed:
-        """Watch a cross, then search the page's items until the key, or until it is taken away."""
+        """Search the page's items until the key, or until it is taken away."""
         mind, path = self._begin(onset_ms)
         luck = [mind.gauss(0, 1) for _ in relevant]
         signal = [self._habits.d_prime * one for one in relevant]
         interest = [a + self._search_effect * b for a, b in zip(luck, signal, strict=True)]
         boxes = [item.box for item in stimulus.items]
         rt_ms = math.ceil(PageSearch(path, self._habits, boxes, interest).run() - onset_ms)
-        end_ms = onset_ms + min(rt_ms, max_ms)
+        end_ms = onset_ms + min(rt_ms, trial.duration_ms) + trial.blank_ms
         samples = self._record(path, onset_ms, end_ms)
-        if rt_ms > max_ms:
+        if rt_ms > min(trial.duration_ms, trial.deadline_ms or math.inf):
             return Viewed(samples, end_ms, end_ms, None, None)
         found = any(a + b > CRITERION for a, b in zip(luck, signal, strict=True))
-        return Viewed(samples, end_ms, end_ms, found, end_ms)
+        answer = trial.answer_for(found) or next(iter(trial.answers), None)
+        return Viewed(samples, end_ms, end_ms, answer, onset_ms + rt_ms)
 
     def _begin(self, onset_ms: float) -> tuple[Random, EyePath]:
         if onset_ms < self._now_ms:
             raise ValueError(f"onset at {onset_ms} ms, before the last trial's end, {self._now_ms}")
-        self._viewings += 1
         # Gaze has a random stream of its own, so that nothing reaches it except through the effect.
         eyes = self._random("eyes")
         path = EyePath(self.traits, self._screen, eyes, [self._now_ms], [self._gaze])
@@ -111,21 +142,36 @@ class SimulatedParticipant:
         self._now_ms, self._gaze = end_ms, path.points[-1]
         return samples
 
-    def _targets(self, image: str, stimulus: Stimulus) -> list[Target]:
-        family = stimulus.category or image
+    def _targets(self, trial: Trial, stimulus: Stimulus) -> list[Target]:
+        if trial.pictures:
+            return [
+                Target(
+                    item.box,
+                    dullness=self._effect * (name in self._images or item.name == trial.target),
+                )
+                for item, name in zip(stimulus.items, trial.pictures, strict=True)
+            ]
+        family = stimulus.category or trial.image
         targets = [
             Target(item.box, self._effect * ((family, item.name) in self._parts))
             for item in stimulus.items
         ]
         if len(targets) < 2:
-            targets += interesting_spots(image, stimulus, self._screen)
+            targets += interesting_spots(trial.image, stimulus, self._screen)
         return targets
 
-    def _decide(self, known: bool, luck: float, mind: Random) -> tuple[bool, float]:
+    def _decide(
+        self, trial: Trial, strength: float, luck: float, mind: Random
+    ) -> tuple[str, float]:
         """Signal detection. Close calls take longer, so errors are slower than right answers."""
-        evidence = self.traits.d_prime * (known - 0.5) + luck - self.traits.criterion
+        evidence = self.traits.d_prime * (strength - 0.5) + luck - self.traits.criterion
         rt_ms = self.traits.rt_ms * math.exp(0.25 * (1 - abs(evidence)) + mind.gauss(0, 0.25))
-        return evidence > 0, max(rt_ms, 300)
+        answers = list(trial.answers)
+        if len(answers) == 2 and (answer := trial.answer_for(evidence > 0)):
+            return answer, max(rt_ms, 300)
+        wrong = [name for name in answers if name != trial.correct] or answers
+        right = trial.correct if mind.random() < RIGHT_SHARE else None
+        return right or wrong[int(mind.random() * len(wrong))], max(rt_ms, 300)
 
     def _random(self, purpose: str) -> Random:
         # A text seed is hashed the same way in every process.

@@ -33,7 +33,7 @@ def load_data(paths: Sequence[Path], *, each_eye: bool = False) -> Study:
 def load_participant(path: Path, participant: str | None) -> Study:
     """One person's data in full. The id may be left out where there is only one."""
     found = list(_studies_at(path, participant, each_eye=True))
-    known = [one for _, study in found for one in study.participants]
+    known = list(dict.fromkeys(name for _, study in found for name in study.participants))
     if participant is None and len(known) != 1:
         raise InputError(f"{path}: holds {len(known)} participants; name one with --participant")
     participant = participant or known[0]
@@ -85,17 +85,18 @@ def _participant_of(file: Path) -> str:
 
 def _joined(found: Sequence[_Found], name: str) -> Study:
     first_path, first = found[0]
-    homes: dict[str, Path] = {}
+    homes: dict[str, list[_Found]] = {}
     for path, study in found:
         if difference := _difference(first, study):
             raise InputError(f"{first_path} and {path} cannot be pooled: {difference}")
         for participant in study.participants:
-            if participant in homes:
-                raise InputError(
-                    f"participant {participant!r} is in both {homes[participant]} and {path}; "
-                    "leave one out, or export them and give different people different ids"
-                )
-            homes[participant] = path
+            for other_path, other in homes.get(participant, ()):
+                if not _are_sessions_of(participant, study, other):
+                    raise InputError(
+                        f"participant {participant!r} is in both {other_path} and {path}; "
+                        "leave one out, or export them and give different people different ids"
+                    )
+            homes.setdefault(participant, []).append((path, study))
     studies = sorted((study for _, study in found), key=lambda study: study.participants[0])
     return Study(
         name=name,
@@ -108,6 +109,16 @@ def _joined(found: Sequence[_Found], name: str) -> Study:
         simulated=first.simulated,
         detector=first.detector,
     )
+
+
+def _are_sessions_of(participant: str, *studies: Study) -> bool:
+    """Whether these hold different sessions of one person in one experiment."""
+    tables = [study.viewings.filter(participant=participant) for study in studies]
+    if not all({"experiment", "session"} <= set(table.columns) for table in tables):
+        return False
+    both = pl.concat(tables, how="diagonal_relaxed")
+    apart = both["session"].n_unique() == sum(table["session"].n_unique() for table in tables)
+    return apart and both["experiment"].n_unique() == 1 and both["trial"].is_unique().all()
 
 
 def _difference(one: Study, other: Study) -> str | None:

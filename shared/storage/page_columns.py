@@ -29,6 +29,11 @@ def pictures_in_cell(cell: object) -> tuple[str, ...]:
         return ()
 
 
+def shows_several(viewings: pl.DataFrame) -> pl.Series:
+    """Whether each viewing is known to be of several pictures."""
+    return column_text(viewings, "pictures").str.starts_with('["').fill_null(False)
+
+
 def column_text(viewings: pl.DataFrame, column: str) -> pl.Series:
     """Pooled studies may each spell the heading in their own way."""
     found = [pl.col(one).cast(pl.String) for one in viewings.columns if plain_name(one) == column]
@@ -45,7 +50,7 @@ def holds_pages(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus]) -> bool
     """A heading alone does not tell: a study of memory may have a `target` of its own."""
     if viewings["seen"].count():
         return False
-    if {*PAGE_TYPES, *LIVE_TYPES} <= {*viewings.columns}:
+    if {*PAGE_TYPES, *LIVE_TYPES} <= {*viewings.columns} or shows_several(viewings).all():
         return True
     targets = viewings.select("image", column_text(viewings, "target")).drop_nulls().unique()
     return column_text(viewings, "relevant").count() > 0 and any(

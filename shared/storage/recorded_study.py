@@ -23,7 +23,7 @@ from dejagaze.shared.gaze.arrays import (
 )
 from dejagaze.shared.gaze.eyes import merge_eyes
 from dejagaze.shared.storage.kept_pictures import recorded_pictures
-from dejagaze.shared.storage.recorded_viewings import viewings_table
+from dejagaze.shared.storage.recorded_viewings import recorded_viewings
 from dejagaze.shared.storage.recording import Recording, log_files, open_recording
 from dejagaze.shared.storage.study import FIXATION_TYPES, SAMPLE_TYPES, Study
 from dejagaze.shared.terminal import caution
@@ -47,7 +47,7 @@ def read_recorded_study(path: Path, *, each_eye: bool = False) -> Study | None:
         return Study(
             name=path.name,
             screen=start.setup.screen,
-            viewings=viewings_table(recording, start, onsets, offsets, gaze, points),
+            viewings=recorded_viewings(recording, start, onsets, offsets, gaze, points),
             fixations=None if sampled else _stored_fixations(recording, start),
             samples=_samples(start, onsets, parts, points, each_eye) if sampled else None,
             stimuli=start.stimuli,

@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
+from datetime import datetime
 from itertools import pairwise
 from operator import attrgetter
 from statistics import fmean
@@ -12,7 +13,6 @@ import polars as pl
 
 from dejagaze.shared.bus.messages import (
     INTERRUPTED,
-    MAYBE_SHOWN,
     Accuracy,
     Gaze,
     Models,
@@ -20,16 +20,18 @@ from dejagaze.shared.bus.messages import (
     Onset,
     Outcome,
     Prediction,
+    Resume,
     Start,
     Validation,
 )
 from dejagaze.shared.gaze.arrays import Points
 from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.paradigms.trial import MAYBE_SHOWN
 from dejagaze.shared.storage.interruptions import maybe_shown
 from dejagaze.shared.storage.page_columns import LIVE_TYPES, PAGE_TYPES, pictures_cell
-from dejagaze.shared.storage.recording import Recording
-from dejagaze.shared.storage.study import VIEWING_TYPES
+from dejagaze.shared.storage.recording import Recording, earlier_recordings, open_recording
+from dejagaze.shared.storage.viewings_table import Shown, viewings_table
 
 CUT_SHORT = "the recording ends during this viewing"
 HOLE = "a hole in its gaze"
@@ -44,17 +46,14 @@ OUTCOME_COLUMNS = (
     "excluded",
     "relevant",
     "target",
+    "answer",
+    "correct",
 )
 LIVE_COLUMNS: dict[str, Task] = {"p_seen": "seen", "p_relevant": "page", "item": "item"}
-SESSION_TYPES: dict[str, pl.DataType] = {
-    "experiment": pl.String(),
-    "list": pl.Int64(),
-    "validation_error_deg": pl.Float64(),
-}
 _time = attrgetter("time_ms")
 
 
-def viewings_table(
+def recorded_viewings(
     recording: Recording,
     start: Start,
     onsets: list[Onset],
@@ -72,6 +71,7 @@ def viewings_table(
     dots = [one for one in accuracies if one.check is not None]
     failed = {check.check for check in recording.messages(Validation) if check.problem}
     doubtful = maybe_shown(recording)
+    replayed = start.experiment_text is None
     rows = []
     for onset, own_points in zip(onsets, points, strict=True):
         offset, outcome = offsets.get(onset.trial), outcomes.get(onset.trial)
@@ -86,15 +86,19 @@ def viewings_table(
             "duration_ms": offset and offset.shown_ms(onset),
             "cross_offset_deg": crosses.get(onset.trial),
             "experiment": start.experiment,
-            "list": start.list_number,
+            "session": len(start.earlier) + 1,
+            "list": start.list_name,
+            "group": start.group,
+            "onset_s": None if replayed else round(onset.time_ms / 1000, 6),
+            "blank_ms": onset.blank_ms,
+            "variables": outcome.variables if outcome else {},
             "validation_error_deg": error_deg,
             "aborted": offset.aborted if offset else CUT_SHORT,
             **{name: outcome and getattr(outcome, name) for name in OUTCOME_COLUMNS},
         }
         for column, model in models.items():
             row[column] = getattr(finals.get((onset.trial, model)), column, None)
-        if row["phase"] not in ("study", "test"):
-            row["phase"] = None
+        row["studied"] = outcome and (outcome.studied or (onset.image if outcome.seen else None))
         row["rate_hz"], row["lost_share"], hole = _gaze_quality(
             start, onset, offset, gaze, own_points
         )
@@ -113,9 +117,32 @@ def viewings_table(
             onset.trial > doubtful.get(onset.image, math.inf) and MAYBE_SHOWN,
         )
         rows.append(row | {"excluded": next(filter(None, flaws), broken_rule)})
-    pages = start.setup.collage or roster.tasks
-    types = VIEWING_TYPES | PAGE_TYPES | LIVE_TYPES if pages else VIEWING_TYPES
-    return pl.DataFrame(rows, types | SESSION_TYPES)
+    pages = start.setup.collage or start.setup.some_pages or roster.tasks
+    # A replay has its own times, and not those at which the pictures were shown.
+    shown = [Shown((), 0.0)] * len(rows) if replayed else _all_shown(recording, start)
+    return viewings_table(rows, shown, PAGE_TYPES | LIVE_TYPES if pages else {})
+
+
+def _all_shown(recording: Recording, start: Start) -> list[Shown]:
+    shown: list[Shown] = []
+    for path in earlier_recordings(recording.path.parent, start):
+        with open_recording(path) as earlier:
+            _add_shown(earlier, shown)
+    _add_shown(recording, shown)
+    return shown
+
+
+def _add_shown(recording: Recording, shown: list[Shown]) -> None:
+    """Session time skips the length of an interruption, so each segment starts from the date."""
+    openings: list[Start | Resume] = [recording.start(), *recording.messages(Resume)]
+    origin_s = 0.0
+    for onset in recording.messages(Onset):
+        while openings and openings[0].time_ms <= onset.time_ms:
+            opening = openings.pop(0)
+            opened_s = datetime.fromisoformat(opening.started).timestamp()
+            # A simulated session may run ahead of the date.
+            origin_s = max(opened_s, shown[-1].time_s if shown else 0) - opening.time_ms / 1000
+        shown.append(Shown(onset.pictures or (onset.image,), origin_s + onset.time_ms / 1000))
 
 
 def _gaze_quality(

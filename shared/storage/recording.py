@@ -13,6 +13,7 @@ import msgspec
 from dejagaze.shared.bus.messages import AnyMessage, End, Gaze, Message, Start, message_decoder
 from dejagaze.shared.bus.topology import HEALTH, PUBLISHERS
 from dejagaze.shared.errors import InputError
+from dejagaze.shared.storage import upgrades
 
 SUFFIX = ".sqlite"
 FORMAT = 2  # 1 has no checksums
@@ -31,6 +32,12 @@ class DamagedError(InputError):
 
 def recording_path(folder: str | Path, session: str) -> Path:
     return Path(folder, session + SUFFIX)
+
+
+def earlier_recordings(folder: str | Path, start: Start) -> list[Path]:
+    """Those of the person's earlier sessions that the folder holds."""
+    paths = (recording_path(folder, Path(session).name) for session in start.earlier)
+    return [path for path in paths if path.is_file()]
 
 
 def log_files(path: Path) -> list[Path]:
@@ -62,7 +69,8 @@ class Recording:
 
     def topic(self, topic: str) -> Iterator[AnyMessage]:
         order = "id" if topic == HEALTH else "seq"  # each service numbers its own heartbeats
-        return map(message_decoder.decode, self._bodies(f"topic = ? ORDER BY {order}", topic))
+        messages = map(message_decoder.decode, self._bodies(f"topic = ? ORDER BY {order}", topic))
+        return map(upgrades.upgraded, messages) if topic in upgrades.TOPICS else messages
 
     def messages(self, kind: type[Kind]) -> Iterator[Kind]:
         return (message for message in self.topic(kind.topic) if isinstance(message, kind))

@@ -9,7 +9,7 @@ import polars as pl
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.setup import Setup
-from dejagaze.shared.storage.page_columns import holds_pages
+from dejagaze.shared.storage.page_columns import holds_pages, shows_several
 
 KEY = ["participant", "trial"]
 _KEY_TYPES = {"participant": pl.String(), "trial": pl.Int64()}
@@ -31,6 +31,15 @@ VIEWING_TYPES: dict[str, pl.DataType] = {
     "cross_offset_deg": pl.Float64(),
     "aborted": pl.String(),  # why it gets no prediction
     "excluded": pl.String(),  # why it is left out of training and evaluation
+}
+# What a session adds. A lab's own table may use these names for other things.
+SESSION_TYPES: dict[str, pl.DataType] = {
+    "experiment": pl.String(),
+    "session": pl.Int64(),
+    "list": pl.Int64(),
+    **dict.fromkeys(("group", "answer", "correct", "studied"), pl.String()),
+    "lag": pl.Int64(),
+    **dict.fromkeys(("delay_s", "onset_s", "blank_ms", "validation_error_deg"), pl.Float64()),
 }
 FIXATION_TYPES: dict[str, pl.DataType] = {
     **_KEY_TYPES,
@@ -63,7 +72,7 @@ class Study:
         return self.viewings["participant"].unique(maintain_order=True).to_list()
 
     def setup(self, detector: str | None = None) -> Setup:
-        stored = self.fixations
+        stored, several = self.fixations, shows_several(self.viewings)
         return Setup(
             screen=self.screen,
             simulated=self.simulated,
@@ -71,6 +80,7 @@ class Study:
             has_onsets=stored is None or stored.is_empty() or stored["onset_ms"].count() > 0,
             detector=(detector or self.detector) if stored is None else None,
             collage=holds_pages(self.viewings, self.stimuli),
+            some_pages=0 < several.sum() < len(several),
         )
 
     def of_participants(self, participants: list[str]) -> "Study":
@@ -85,6 +95,8 @@ class Study:
 
 def exposure_range(viewings: pl.DataFrame) -> tuple[float, float] | None:
     counted = viewings["aborted"].is_null() & viewings["excluded"].is_null()
+    if not (several := shows_several(viewings)).all():
+        counted &= ~several
     durations = viewings["duration_ms"].filter(counted).drop_nulls()
     values = durations.to_numpy()
     return (float(values.min()), float(values.max())) if len(values) else None

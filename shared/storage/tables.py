@@ -22,13 +22,21 @@ FORMULA_START = r"[=+\-@\t\r]"
 
 
 def read_table(
-    path: Path, types: Mapping[str, pl.DataType], *, required: Collection[str]
+    path: Path,
+    types: Mapping[str, pl.DataType],
+    *,
+    required: Collection[str],
+    with_lines: bool = False,
 ) -> pl.DataFrame:
-    """All of `types` (null where absent), then the file's other columns as they are."""
+    """All of `types` (null where absent), then the file's other columns as they are.
+
+    `with_lines` adds the column `LINE`, which has each row's place in the file.
+    """
     try:
         parquet = path.suffix.lower() == ".parquet"
         table = _read_parquet(path) if parquet else _read_csv(path, types, required)
-        return typed_table(path, table, types, required=required)
+        typed = typed_table(path, table, types, required=required)
+        return typed.with_columns(table[LINE]) if with_lines else typed
     except (OSError, csv.Error, pl.exceptions.PolarsError) as error:
         raise InputError(f"{path}: cannot be read: {str(error).splitlines()[0]}") from error
 
@@ -99,7 +107,9 @@ def _read_csv(
     head = content[:HEAD_BYTES].decode(errors="ignore")
     found = find_header(head, lambda cells: len({*map(plain_name, cells)} & {*types}))
     if found is None:
-        raise InputError(f"{path}: no header row; it needs the columns {', '.join(required)}")
+        raise InputError(
+            f"{path}: no header row; it needs the columns {', '.join(required or [*types][:1])}"
+        )
     title_rows, separator, header = found
     names = Counter(plain_name(name) for name in header if name.strip())
     if twice := [name for name, count in names.items() if count > 1]:

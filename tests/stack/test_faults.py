@@ -19,7 +19,8 @@ from faults import (
 from live import HONCHO, Command, assert_live_equals_offline, completed, require, wait_for
 
 import dejagaze
-from dejagaze.shared.bus.messages import INTERRUPTED, MAYBE_SHOWN, Hold
+from dejagaze.shared.bus.messages import INTERRUPTED, Hold
+from dejagaze.shared.paradigms.trial import MAYBE_SHOWN
 from dejagaze.shared.storage.recorded_study import read_recorded_study
 from dejagaze.shared.storage.recording import open_recording
 

@@ -68,10 +68,12 @@ def test_sessions_that_start_together_get_their_own_ids_and_lists(lab):
 def test_an_id_is_never_given_twice_though_its_list_is(lab):
     next((lab / "recordings").glob("p02*")).unlink()
 
-    assert (plan(lab).participant, plan(lab).list_number) == ("p03", 1)
+    assert (plan(lab).person.participant, plan(lab).person.list_number) == ("p03", 1)
     with pytest.raises(dejagaze.InputError, match="'p02' had the removed recording"):
         plan(lab, participant="p02")
-    assert plan(lab, participant="p02", tracker="tobii").participant == "p02"  # it was a pilot
+    assert (
+        plan(lab, participant="p02", tracker="tobii").person.participant == "p02"
+    )  # it was a pilot
 
 
 @pytest.mark.parametrize("alike", ["P01", "p1", "p01 ", "p001"])
@@ -86,7 +88,7 @@ def test_empty_and_damaged_files_stop_no_session_and_keep_their_ids(lab, caplog)
     assert "empty.sqlite: is empty" in caplog.text
 
     (lab / "recordings" / "p07_shapes_20270101-120000.sqlite").write_text("no database")
-    assert (plan(lab).participant, plan(lab).list_number) == ("p08", 2)
+    assert (plan(lab).person.participant, plan(lab).person.list_number) == ("p08", 2)
     assert "Passed over" in caplog.text
 
 
@@ -94,9 +96,9 @@ def test_studies_from_one_design_keep_their_own_lists_and_are_told_apart(lab, ca
     for name in ("faces", 'the "other" one'):
         dejagaze.init(lab / name, design="demo")
     completed([*RUN, "faces"], lab)
-    assert plan(lab, "faces").list_number == 1
+    assert plan(lab, "faces").person.list_number == 1
     other = plan(lab, 'the "other" one')
-    assert (other.experiment, other.list_number) == ('the "other" one', 0)
+    assert (other.name, other.person.list_number) == ('the "other" one', 0)
 
     edit(lab / "shapes/experiment.toml", '"shapes"', '"more"')
     completed([*RUN, "shapes", "--out", "more", "--participant", "p09"], lab)
@@ -139,7 +141,7 @@ def test_a_changed_picture_on_a_format_1_page_is_refused(tmp_path):
     shutil.copytree(FORMAT_1 / "collage", tmp_path / "collage")
     (tmp_path / "recordings").mkdir()
     shutil.copy(FORMAT_1 / "collage.sqlite", tmp_path / "recordings")
-    assert plan(tmp_path, "collage").list_number == 1
+    assert plan(tmp_path, "collage").person.list_number == 1
     repaint(tmp_path / "collage/images/red/0.png")
     with pytest.raises(dejagaze.InputError, match=r"page-\d+ has another picture"):
         plan(tmp_path, "collage")
@@ -150,7 +152,7 @@ def test_new_wording_keys_and_breaks_pass(any_lab):
     file = any_lab / "shapes/experiment.toml"
     edit(file, "Look at the shapes.", "Please look.")
     file.write_text(file.read_text() + '[[phase]]\nkind = "break"\n[keys]\nseen = "a"\n')
-    assert plan(any_lab).list_number == used
+    assert plan(any_lab).person.list_number == used
 
 
 @pytest.mark.parametrize("kind", ["single pictures", "pages"])

@@ -7,7 +7,8 @@ from faults import assert_nothing_lost_or_doubled, cut_after, kill_everything
 from live import ROOT, Command, completed, wait_for
 
 import dejagaze
-from dejagaze.shared.bus.messages import INTERRUPTED, MAYBE_SHOWN, Outcome
+from dejagaze.shared.bus.messages import INTERRUPTED, Outcome
+from dejagaze.shared.paradigms.trial import MAYBE_SHOWN
 from dejagaze.shared.storage.recorded_study import read_recorded_study
 from dejagaze.shared.storage.recording import open_recording
 

@@ -6,8 +6,8 @@ from live import ROOT, Command, completed, wait_for
 
 import dejagaze
 from dejagaze.shared.bus.messages import Outcome
+from dejagaze.shared.paradigms.search import Judgement, recorded_pages
 from dejagaze.shared.retrieval.index import index_folder
-from dejagaze.shared.session.search import Judgement, recorded_pages
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.model_file import load_model
 from dejagaze.shared.storage.recording import open_recording

@@ -22,6 +22,7 @@ from dejagaze.shared.bus.messages import (
     Onset,
     Prediction,
     Scanpath,
+    Schedule,
     message_decoder,
 )
 from dejagaze.shared.bus.topology import SERVICES, message_port
@@ -141,6 +142,7 @@ def assert_gaze_is_what_was_played(path):
         start = recording.start()
         source = SimulatedSource(msgspec.convert(start.settings, Settings))
         source.begin(start)
+        source.hear(next(recording.messages(Schedule)))
         trials = [source.perform(onset).samples for onset in recording.messages(Onset)]
         recorded = join_samples(recording.messages(Gaze))
     played = np.concatenate(trials)

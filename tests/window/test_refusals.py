@@ -7,8 +7,8 @@ from live import Command
 
 from dejagaze.services.presenter.window.screens import open_window
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.experiment import load_experiment
 from dejagaze.shared.experiments.keys import KEY_NAMES
+from dejagaze.shared.experiments.loading import load_experiment
 
 PHASE = 'kind = "instruction", text = "Welcome"'
 
@@ -41,7 +41,7 @@ def test_without_psychopy_it_says_how_to_install_it(write_experiment, tmp_path, 
     write_experiment(PHASE)
     monkeypatch.setitem(sys.modules, "psychopy", None)
     with pytest.raises(InputError, match=r'pip install "\.\[window\]"'):
-        open_window(load_experiment(tmp_path, needs_trials=False).layout, 0)
+        open_window(load_experiment(tmp_path, needs_trials=False).design.layout, 0)
 
 
 def test_every_key_name_is_one_that_the_window_gives(display):

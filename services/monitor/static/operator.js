@@ -16,7 +16,8 @@ stage.annotated = true;
 
 function showSession({ session }) {
   setText("participant", session?.participant ?? "");
-  setText("experiment", session?.experiment ?? "");
+  const about = [session?.experiment, session?.group, session?.number > 1 && `session ${session.number}`];
+  setText("experiment", about.filter(Boolean).join(" · "));
   showText("origin", originOf(session));
   document.title = `${session ? `${session.participant} · ` : ""}dejagaze monitor`;
 }

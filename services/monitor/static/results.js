@@ -1,7 +1,7 @@
 // How often gaze and key were right, and a row for each viewing, the latest first.
 
 import { byId, html, setText, showText } from "./elements.js";
-import { NONE, TASKS, callOf, count, fixed, percent, toneOf, wordOf } from "./wording.js";
+import { NONE, TASKS, callOf, count, fixed, itemWord, percent, toneOf, wordOf } from "./wording.js";
 
 const FROM_GAZE = { seen: "From gaze", page: "Page, from gaze", item: "Picture, from gaze" };
 
@@ -57,7 +57,7 @@ function mark(right) {
 
 function row(one, pages) {
   const [truths, keys] = pages ? [["none", "relevant"], ["no", "yes"]] : [TASKS.seen.ends, TASKS.seen.ends];
-  const truth = one.target == null ? wordOf(one.truth, truths) : one.target;
+  const truth = one.target == null ? wordOf(one.truth, truths) : pages ? one.target : itemWord(one.target);
   const problem = one.excluded ? `Excluded: ${one.excluded}` : one.reason;
   const phase = !pages && one.phase && one.phase !== "test" && html("small", {}, ` ${one.phase}`);
   return html(
@@ -69,7 +69,7 @@ function row(one, pages) {
     html(
       "td",
       { title: one.rt_ms == null ? null : `after ${fixed(one.rt_ms, 0, " ms")}` },
-      wordOf(one.response, keys),
+      one.answer ?? wordOf(one.response, keys),
       mark(one.key_right),
     ),
     html("td", { title: one.call }, probability(one), mark(one.right)),

@@ -35,9 +35,11 @@ class Booth:
     def __init__(
         self, plan: Plan, canvas: Canvas, stack: Stack, orders: Orders, *, calibrates: bool
     ) -> None:
-        assert plan.layout, "only an experiment is shown in a window"
+        assert plan.experiment, "only an experiment is shown in a window"
         self.plan, self.canvas, self.orders = plan, canvas, orders
-        self.look = Look(plan.layout, plan.keys)
+        self.experiment, self.design = plan.experiment, plan.experiment.design
+        answers = {name: key for trial in plan.trials for name, key in trial.answers.items()}
+        self.look = Look(self.design.layout, self.design.keys, answers)
         self.publish = stack.publish
         self.calibrates = calibrates
         """Whether the tracker can be calibrated from here."""
@@ -177,4 +179,4 @@ class Booth:
             yield from self.keep(*scene)
 
     def go_on(self) -> bool:
-        return self.pressed(self.plan.keys.go_on) is not None
+        return self.pressed(self.design.keys.go_on) is not None

@@ -11,7 +11,6 @@ from dejagaze.services.presenter.window.pictures import Pictures
 from dejagaze.services.presenter.window.screens import one_line, open_window, quietly
 from dejagaze.services.presenter.window.shapes import Disc, Line, Picture, Point, Scene, Shape, Text
 from dejagaze.shared.experiments.keys import END_KEY
-from dejagaze.shared.experiments.layout import Layout
 from dejagaze.shared.session.plan import Plan
 
 NAP_S = 0.002
@@ -24,7 +23,10 @@ MAX_KEPT_SHAPES = 12
 
 
 class PsychoPyCanvas(Canvas):
-    def __init__(self, plan: Plan, layout: Layout, display: int) -> None:
+    def __init__(self, plan: Plan, display: int) -> None:
+        assert plan.experiment, "only an experiment is shown in a window"
+        design = plan.experiment.design
+        layout = design.layout
         self._window = open_window(layout, display)
         from psychopy import event, visual
         from pyglet import gl
@@ -48,7 +50,7 @@ class PsychoPyCanvas(Canvas):
         )
         self.warnings: list[str] = []
         self.frame_ms = self._measure_frame_ms()
-        sounds = any(one.test and one.test.key_sound for one in plan.showings)
+        sounds = any(phase.key_sound for phase in design.trial_phases)
         self._sound = self._open_sound() if sounds else None
 
     def now_ns(self) -> int:

@@ -1,10 +1,11 @@
 """Shows a session to a person. Session time follows the monotonic clock."""
 
 from collections.abc import Iterable
+from itertools import islice, takewhile
 
 from dejagaze.services.presenter.stack import Stack
 from dejagaze.services.presenter.stage import Stage, Steps
-from dejagaze.services.presenter.trial import Trial
+from dejagaze.services.presenter.trial_run import TrialRun
 from dejagaze.services.presenter.window.booth import Booth
 from dejagaze.services.presenter.window.canvas import Canvas
 from dejagaze.services.presenter.window.phases.table import PHASES
@@ -32,6 +33,7 @@ class WindowStage(Stage):
         super().__init__()
         self._plan, self._canvas, self._warnings = plan, canvas, warnings
         self._booth = Booth(plan, canvas, stack, self.orders, calibrates=calibrates)
+        self._trials = plan.trials
         self._running = False
         self._pointer: Point | None = None
         self._booth.show(self._booth.look.text("One moment, please."))
@@ -70,13 +72,12 @@ class WindowStage(Stage):
             booth.publish(Pointer(time_ms=booth.now_ms(), point=booth.pointer))
         return True
 
-    def show(self, trial: Trial) -> Steps:
-        # In a search, no later page is known yet.
-        planned = [] if self._plan.index else self._plan.showings
-        later = [one for one in planned if one.trial > trial.showing.trial]
-        coming = [trial.showing, *later][:LOADED_AHEAD]
-        self._canvas.load([Picture(one.image, one.pictures) for one in coming])
-        return self._run(view(self._booth, trial))
+    def show(self, run: TrialRun) -> Steps:
+        later = (trial for trial in self._trials if trial.number > run.trial.number)
+        known = takewhile(lambda trial: not self._plan.is_adaptive(trial), later)
+        coming = [run.trial, *islice(known, LOADED_AHEAD - 1)]
+        self._canvas.load([Picture(trial.image, trial.pictures) for trial in coming])
+        return self._run(view(self._booth, run))
 
     def perform(self, phase: Interlude) -> Steps | None:
         if isinstance(phase, CalibrationPhase) and not self._booth.calibrates:

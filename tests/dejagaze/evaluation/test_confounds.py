@@ -9,7 +9,7 @@ from dejagaze.evaluation.baselines import BASELINES, levels, predict_from
 from dejagaze.evaluation.confounds import COUNTERBALANCED, Imbalance
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.inputs import read_dataset, read_study
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.session.demo import demo_experiment
 from dejagaze.shared.storage.study import KEY
 from dejagaze.shared.storage.study_folder import write_study_folder

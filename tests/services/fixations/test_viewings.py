@@ -10,14 +10,13 @@ from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.eyes import merge_eyes
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.setup import Setup
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.simulation.participant import SimulatedParticipant
 
 SCREEN = Screen(1920, 1080, 40.0)
 SETUP = Setup(screen=SCREEN, simulated=True, exposure_ms=None, has_onsets=True, detector="default")
 PERSON = SimulatedParticipant(participant="a", seed=1, screen=SCREEN, rate_hz=120)
-SAMPLES = PERSON.view(
-    image="i", stimulus=Stimulus(), onset_ms=100, duration_ms=4000, asks=False
-).samples
+SAMPLES = PERSON.perform(Trial(image="i", duration_ms=4000), Stimulus(), 100).samples
 SPANS_MS = [(200.3, 1400.0), (1400.0, 2500.7), (2600.0, 3900.0)]
 
 

@@ -25,7 +25,8 @@ from dejagaze.shared.bus.messages import (
     Scanpath,
     Target,
 )
-from dejagaze.shared.session.plan import Plan, Showing
+from dejagaze.shared.paradigms.trial import Assignment, Trial
+from dejagaze.shared.session.plan import Plan
 
 MODELS = Models(time_ms=0, scoring=["main", "other"], sha256={}, notices=["A caution."])
 
@@ -133,14 +134,9 @@ def test_the_order_among_topics_changes_nothing(script, seed):
 @pytest.mark.parametrize("seen_at_test", [(True,), (True, False)], ids=["one class", "both"])
 def test_the_summary_counts_as_the_console_does(script, capsys, seen_at_test):
     chance, trials, start = random.Random(1), range(1, 61), script.start()
-    showings = [
-        Showing(trial=trial, image="a.png", phase=None, seen=None, lead_ms=0, length_ms=1)
-        for trial in trials
-    ]
-    names = {"participant": "p01", "experiment": "demo"}
-    console = Console(
-        Plan(**names, setup=start.setup, stimuli={}, image_files={}, showings=showings)
-    )
+    steps = [Trial(number=trial, image="a.png", duration_ms=1) for trial in trials]
+    names = {"name": "demo", "person": Assignment(participant="p01")}
+    console = Console(Plan(**names, setup=start.setup, stimuli={}, image_files={}, steps=steps))
     script.hear(MODELS)
     console.hear(MODELS)
     for trial in trials:

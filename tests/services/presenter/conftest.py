@@ -105,6 +105,7 @@ class Lab:
         message.seq = self._numbers[message.topic]
         self.sent.append(message)
         self.console.hear(message)
+        self.session.hear(message)
         self.stage.hear(message)
         self._replies += filter(None, [self.answer(message)])
 

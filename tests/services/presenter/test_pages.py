@@ -21,7 +21,7 @@ def collage(lab_of, tmp_path):
 
 def test_a_page_ends_at_its_key_while_the_next_ones_load(collage):
     collage.until_picture()
-    first = collage.plan.showings[:3]
+    first = collage.plan.trials[:3]
     assert collage.canvas.loading == [Picture(one.image, one.pictures) for one in first]
     collage.wait(300)
     collage.press("x")
@@ -38,14 +38,14 @@ def test_with_no_key_a_page_goes_at_its_longest_time_and_the_score_counts_answer
     collage.until(lambda: collage.messages(Outcome))
     (onset,), (offset,), (outcome,) = map(collage.messages, (Onset, Offset, Outcome))
     assert (offset.time_ms - onset.time_ms, outcome.response) == (2000, None)
-    for showing in collage.plan.showings[1:]:
+    for showing in collage.plan.trials[1:]:
         collage.until_picture()
-        collage.press("f" if showing.relevant or showing.trial == 2 else "j")
-    collage.until_text(f"{10 + collage.plan.showings[1].relevant} of 11 right")
+        collage.press("f" if showing.relevant or showing.number == 2 else "j")
+    collage.until_text(f"{10 + collage.plan.trials[1].relevant} of 11 right")
 
 
 def test_the_score_leaves_out_practice(collage):
-    for showing in collage.plan.showings:
+    for showing in collage.plan.trials:
         collage.until_picture()
         collage.press("f" if showing.relevant else "j")
     collage.until_text("11 of 11 right")

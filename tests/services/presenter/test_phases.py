@@ -49,7 +49,7 @@ def tracker(offset_deg=(0.3, 0.4), precision_deg=0.1, lost_share=0.0, fails=None
 
 def answer_trial(lab, trial, *, rightly):
     lab.until(lambda: any(onset.trial == trial for onset in lab.messages(Onset)))
-    lab.press("f" if lab.plan.showings[trial - 1].seen == rightly else "j")
+    lab.press("f" if lab.plan.experiment.trials(0)[trial - 1].seen == rightly else "j")
     lab.until(lambda: lab.messages(Outcome)[-1].trial == trial)
 
 

@@ -37,7 +37,7 @@ def test_onsets_and_offsets_are_the_times_of_their_flips(lab):
 def test_the_next_pictures_load_while_this_one_is_shown(lab):
     lab = lab("STUDY", "TEST")
     lab.until_picture()
-    assert lab.canvas.loading == [Picture(showing.image) for showing in lab.plan.showings[:3]]
+    assert lab.canvas.loading == [Picture(showing.image) for showing in lab.plan.trials[:3]]
 
 
 def test_a_key_sounds_once_and_does_not_cut_the_picture_short(lab):
@@ -166,3 +166,50 @@ def test_the_pointer_is_published_when_it_moves_and_only_for_the_mouse(
     assert isinstance(lab.sent[0], Start)
     assert lab.plan.setup.simulated == (tracker == "mouse")
     assert ("the mouse, which is not real gaze" in capsys.readouterr().out) == (tracker == "mouse")
+
+
+@pytest.fixture
+def table_lab(lab, tmp_path):
+    (tmp_path / "t.csv").write_text("image,depth\n0.png,alive\n1.png,red")
+    answers = 'answers = {old = "f", similar = "g", new = "j"}'
+    return lambda more: lab(
+        f'kind = "trials", table = "t.csv", duration_ms = 500, {answers}, {more}'
+    )
+
+
+def test_a_question_comes_before_the_cross_and_a_prompt_after_the_blank(table_lab):
+    lab = table_lab('question = "Is it {depth}?", blank_ms = 300, prompt = "{similar} if similar"')
+    lab.until_text("Is it alive?")
+    lab.until_picture()
+    lab.until(lambda: not lab.canvas.shown)
+    assert not lab.messages(Offset)
+    lab.until_text("G if similar")
+    lab.press("g")
+    lab.until_text("Is it red?")
+
+    (onset,), (offset,), (outcome,) = map(lab.messages, (Onset, Offset, Outcome))
+    assert offset.shown_ms(onset) == pytest.approx(800, abs=lab.canvas.frame_ms)
+    assert (outcome.answer, outcome.response, outcome.variables) == (
+        "similar",
+        False,
+        {"depth": "alive"},
+    )
+
+
+def test_after_its_deadline_a_trial_ends_with_no_answer(table_lab):
+    lab = table_lab("deadline_ms = 900, confidence_levels = 3")
+    lab.until(lambda: lab.messages(Outcome))
+    (onset,), (outcome,) = lab.messages(Onset), lab.messages(Outcome)
+    assert outcome.time_ms - onset.time_ms == pytest.approx(900, abs=lab.canvas.frame_ms)
+    assert (outcome.answer, outcome.rt_ms, outcome.confidence) == (None, None, None)
+
+
+def test_a_cross_that_waits_for_gaze_stays_until_it_is_looked_at(table_lab):
+    lab = table_lab("cross_ms = 300, wait_for_gaze = true")
+    lab.gaze = (100, 100)
+    lab.wait(3000)
+    assert not lab.messages(Onset)
+    lab.gaze = (500, 400)
+    lab.until_picture()
+    assert lab.messages(Onset)[0].time_ms == pytest.approx(3200, abs=60)
+    assert not lab.messages(LateFrame)

@@ -7,7 +7,7 @@ import pytest
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.create import DESIGNS, create_experiment
 from dejagaze.shared.experiments.creatures.drawing import BACKGROUND, SIZE_PX, draw_creatures
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +25,7 @@ def test_a_design_takes_the_minutes_it_should_with_one_exposure(designs, name, s
 
 @pytest.mark.parametrize("name", ["default", "thesis"])
 def test_a_design_for_the_lab_is_a_whole_session(designs, name):
-    kinds = [phase.kind for phase in designs[name].phases]
+    kinds = [phase.kind for phase in designs[name].design.phases]
     assert kinds[:4] == ["instruction", "head_position", "calibration", "validation"]
     assert kinds[-3:] == ["test", "validation", "score"]
     assert kinds.index("study") < kinds.index("break") < kinds.index("test")
@@ -33,7 +33,7 @@ def test_a_design_for_the_lab_is_a_whole_session(designs, name):
 
 def test_eight_people_on_the_default_design_see_each_image_old_and_new_four_times(designs):
     experiment = designs["default"]
-    counts = Counter((t.image, t.seen) for n in range(8) for t in experiment.trials(n) if t.asks)
+    counts = Counter((t.image, t.seen) for n in range(8) for t in experiment.trials(n) if t.answers)
     assert counts == {(image, seen): 4 for image in experiment.stimuli for seen in (True, False)}
 
 

@@ -7,8 +7,8 @@ import pytest
 from PIL import ExifTags, Image
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.experiment import load_experiment
 from dejagaze.shared.experiments.keys import Keys
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.gaze.geometry import Box, Item
 
 TOML = """\
@@ -50,7 +50,7 @@ def refusal(folder):
 
 def test_the_smallest_file_loads_from_its_path_or_its_folder(folder):
     experiment = load_experiment(folder)
-    assert experiment == load_experiment(folder / "experiment.toml")
+    assert experiment.design == load_experiment(folder / "experiment.toml").design
     assert (experiment.name, experiment.text) == (folder.name, TOML)
     assert list(experiment.image_files) == IMAGES
     stimulus = experiment.stimuli["dogs/a.png"]
@@ -99,7 +99,7 @@ def test_phases_without_trials_change_no_list(folder):
 def test_keys_take_the_names_that_the_window_gives_them(folder):
     keys = '[keys]\nseen = "Ö"\nunseen = "/"\ncontinue = "Enter"'
     (folder / "experiment.toml").write_text(TOML + keys, encoding="utf-8")
-    assert load_experiment(folder).keys == Keys("ö", "slash", "return")
+    assert load_experiment(folder).design.keys == Keys("ö", "slash", "return")
 
 
 def test_an_experiment_without_trials_is_only_for_a_person(folder):
@@ -140,7 +140,7 @@ def test_items_load_as_spreadsheets_save_them(folder, text, encoding):
         (TOML + "max_runs = 2", "phase 2: unknown key 'max_runs'; did you mean 'max_run'?"),
         (TOML.replace('"test"', '"tests"'), "phase 2: unknown kind 'tests'; did you mean 'test'?"),
         (TOML.replace('kind = "test"', ""), "phase 2: missing key `kind`"),
-        (TOML.replace('"study"', '"test"'), "study phases, then one test phase"),
+        (TOML.replace('"study"', '"test"'), "put a study phase before this test"),
         (TOML.replace("3000", "3"), "phase 2.duration_ms"),
         (TOML.replace("3000", "nan"), "phase 2.duration_ms"),
         (TOML.replace("3000", "3 s"), "line 12"),
@@ -188,14 +188,14 @@ def test_a_fault_in_the_file_is_named(folder, text, expected):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("", "line 1: needs one column 'image'"),
+        ("", "it needs the columns image, item"),
         (HEADER + "cats/c.png,ear,1,2,3,4", "line 2: no image 'cats/c.png'"),
-        (HEADER + "cats/a.png,ear,1,2,3", "line 2: 5 cells; give 6"),
-        (HEADER + "cats/a.png,ear,1,5,2,3,4", "line 2: 7 cells; give 6"),
-        (HEADER + "cats/a.png,ear,1,nan,3,4", "line 2: top is 'nan'"),
+        (HEADER + "cats/a.png,ear,1,2,3", "line 2: give a number for each"),
+        (HEADER + "cats/a.png,ear,1,5,2,3,4", "line 2: 7 cells under 6 headings"),
+        (HEADER + "cats/a.png,ear,1,nan,3,4", "line 2: give a number for each"),
         (HEADER + "cats/a.png,ear,190,2,30,4", "leaves the 200x100 image"),
         (HEADER + "cats/a.png,ear,0.1,0.2,0.3,0.4", "the image's own pixels"),
-        (HEADER + "cats/a.png,ear,1,2,3,4\n" * 2, "line 3: item 'ear' is empty or repeated"),
+        (HEADER + "cats/a.png,ear,1,2,3,4\n" * 2, "line 3: item 'ear' is repeated"),
     ],
 )
 def test_a_fault_in_the_items_is_named(folder, text, expected):

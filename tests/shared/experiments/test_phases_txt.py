@@ -2,8 +2,8 @@ import pytest
 from PIL import Image
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.experiment import load_experiment
 from dejagaze.shared.experiments.keys import Keys
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.gaze.geometry import Box
 
 SETUP = "[screen]\nwidth_px = 1000\nheight_px = 800\npx_per_degree = 40\n"
@@ -39,15 +39,17 @@ def test_every_phase_of_the_thesis_loads(write):
     )
     Image.new("L", (20, 20), 200).save(folder / "crowd.png")
     experiment = load_experiment(folder)
-    assert experiment == load_experiment(folder / "phases.txt")
-    key, timed, check, *rest = experiment.phases
+    assert experiment.design == load_experiment(folder / "phases.txt").design
+    key, timed, check, *rest = experiment.design.phases
     assert (key.text, key.duration_ms) == ("Good day! \nSit down.\nPress green to go on.", None)
     assert (timed.text, timed.duration_ms) == ("Watch the dot", 3000)
     assert (check.kind, check.dots, check.dot_ms, check.retry) == ("validation", 8, 5000, False)
     assert [one.kind for one in rest] == ["eye_trigger", "study", "study", "test", "demo", "score"]
-    trials = [(t.phase_number, t.asks, t.cross_ms, t.duration_ms) for t in experiment.trials(0)]
+    trials = [
+        (t.phase_number, bool(t.answers), t.cross_ms, t.duration_ms) for t in experiment.trials(0)
+    ]
     assert trials == [(5, False, 3000, 5000), (6, False, 3000, 5000), (7, True, 3000, 5000)]
-    assert experiment.keys == Keys("space", "insert", "space")
+    assert experiment.design.keys == Keys("space", "insert", "space")
     assert experiment.stimuli["a/1.png"].box == Box(50, 377.5, 900, 45)
 
 
@@ -95,7 +97,7 @@ def test_the_text_kept_for_resuming_changes_with_a_script(write):
         ({"phases": "score"}, "line 1: score lacks its file"),
         ({"phases": "calibration 9"}, "line 1: calibration takes nothing"),
         ({"phases": "study one.txt\ndemo gone.png"}, "phases.txt: line 2: no image"),
-        ({"phases": ""}, "give study phases"),
+        ({"phases": ""}, "give at least one phase with trials"),
         ({"one": "next 1\nrandom_new 1"}, "one.txt: line 2: unknown action 'random_new'; did you"),
         ({"one": "next 2"}, "one.txt: line 1: pool 2 has no images; choose from 1, 3"),
         ({"one": "next 9"}, "line 1: pool 9 has no images"),

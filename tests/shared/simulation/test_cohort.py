@@ -5,11 +5,11 @@ from sklearn.metrics import roc_auc_score
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.create import create_experiment
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.gaze.arrays import DURATION, POINT_COLUMNS, X, Y
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.simulation.cohort import simulate_cohort
-from dejagaze.shared.storage.study import KEY, SAMPLE_TYPES, VIEWING_TYPES
+from dejagaze.shared.storage.study import KEY, SAMPLE_TYPES, SESSION_TYPES, VIEWING_TYPES
 
 MEASURES = ["saccade_px", "fixated_ms"]
 
@@ -57,7 +57,7 @@ def test_a_cohort_is_a_study_in_which_each_person_takes_the_next_list(thesis):
     assert study.fixations is None
     assert (study.participants, len(ticks)) == (["sim01", "sim02", "sim03"], 3)
     assert (dict(study.viewings.schema), dict(study.samples.schema)) == (
-        VIEWING_TYPES,
+        VIEWING_TYPES | SESSION_TYPES,
         SAMPLE_TYPES,
     )
     for number, viewings in enumerate(study.viewings.partition_by("participant")):

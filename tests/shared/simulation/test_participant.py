@@ -8,10 +8,12 @@ import pytest
 from scipy.stats import skew
 
 from dejagaze.shared.errors import InputError
+from dejagaze.shared.experiments.keys import Keys
 from dejagaze.shared.gaze.arrays import EYE_PUPIL, EYE_VALID, LEFT, RIGHT, TIME
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.eyes import merge_eyes
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.simulation.looking import EyePath
 from dejagaze.shared.simulation.participant import SimulatedParticipant
 from dejagaze.shared.simulation.traits import draw_traits
@@ -28,13 +30,10 @@ def session(images, *, stimulus=STIMULUS, duration_ms=2000.0, cross_ms=500.0, as
     trials, end_ms = [], 0.0
     for image in images:
         onset_ms = end_ms + cross_ms
-        viewed = person.view(
-            image=str(image),
-            stimulus=stimulus,
-            onset_ms=onset_ms,
-            duration_ms=duration_ms,
-            asks=asks,
+        trial = Trial(
+            image=str(image), duration_ms=duration_ms, **(Keys().recognition if asks else {})
         )
+        viewed = person.perform(trial, stimulus, onset_ms)
         trials.append((onset_ms, viewed))
         end_ms = viewed.end_ms
     return trials
@@ -90,7 +89,7 @@ def test_a_trial_ends_at_the_offset_or_just_after_a_late_key():
 
 def test_no_key_is_pressed_unless_asked():
     [(_, viewed)] = session(["a"], asks=False)
-    assert (viewed.response, viewed.key_ms, viewed.end_ms) == (None, None, 2500)
+    assert (viewed.answer, viewed.key_ms, viewed.end_ms) == (None, None, 2500)
 
 
 def test_late_keys_leave_no_trace_in_the_time_stamps_of_later_viewings():

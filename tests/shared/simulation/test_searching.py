@@ -4,9 +4,10 @@ import pytest
 from pages import write_collage
 from sklearn.metrics import roc_auc_score
 
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.simulation.cohort import simulate_cohort
 from dejagaze.shared.simulation.participant import SimulatedParticipant
 
@@ -21,7 +22,8 @@ def searched(experiment, relevant, *, effect, seed=0, max_ms=30_000):
         participant="a", seed=seed, screen=experiment.screen, rate_hz=60, effect=effect
     )
     page = experiment.stimuli["page-001"]
-    return person.search(stimulus=page, relevant=relevant, onset_ms=500, max_ms=max_ms)
+    trial = Trial(image="", duration_ms=max_ms, answers={"yes": "f", "no": "j"}, yes=("yes",))
+    return person.perform(trial, page, 500, relevant)
 
 
 def test_at_effect_0_relevance_changes_the_key_but_not_one_sample(experiment):
@@ -31,13 +33,13 @@ def test_at_effect_0_relevance_changes_the_key_but_not_one_sample(experiment):
         one = searched(experiment, [False, True, False, False], effect=0, seed=seed)
         np.testing.assert_array_equal(none.samples, one.samples)
         assert none.key_ms == one.key_ms == one.offset_ms
-        answers.append((none.response, one.response))
+        answers.append((none.answer == "yes", one.answer == "yes"))
     assert answers.count((False, True)) >= 15
 
 
 def test_a_page_that_is_taken_away_gets_no_key(experiment):
     viewed = searched(experiment, [False] * 4, effect=1, max_ms=200)
-    assert (viewed.response, viewed.key_ms, viewed.end_ms) == (None, None, 700)
+    assert (viewed.answer, viewed.key_ms, viewed.end_ms) == (None, None, 700)
     assert 680 < viewed.samples[-1, 0] < 700
 
 

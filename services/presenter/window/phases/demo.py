@@ -24,7 +24,7 @@ def demonstrate(booth: Booth, phase: DemoPhase) -> Waits:
     booth.canvas.load([picture])
     yield from booth.await_picture(picture)
     px_per_degree = booth.look.px_per_degree
-    history_key = SPARE_HISTORY_KEY if booth.plan.keys.go_on == HISTORY_KEY else HISTORY_KEY
+    history_key = SPARE_HISTORY_KEY if booth.design.keys.go_on == HISTORY_KEY else HISTORY_KEY
     path: list[Point] = []
     with_history = False
     while True:

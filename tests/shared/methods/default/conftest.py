@@ -1,7 +1,7 @@
 import pytest
 
 from dejagaze.shared.experiments.create import create_experiment
-from dejagaze.shared.experiments.experiment import load_experiment
+from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.training import Recipe, train_model
 from dejagaze.shared.simulation.cohort import simulate_cohort

@@ -1,11 +1,13 @@
 """The thesis's way to make a list: scripts that draw from pools of images (its section 3.1.3)."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.trial import Trial
+from dejagaze.shared.experiments.phases import TrialPhase
+from dejagaze.shared.paradigms.paradigm import Design, Paradigm
+from dejagaze.shared.paradigms.trial import Assignment, Trial
 
 ACTIONS = ("next", "prev", "randomnew", "randomold")
 
@@ -16,7 +18,6 @@ class Draw:
 
     place: str
     phase_number: int
-    asks: bool
     action: str
     pool: int
     cross_ms: float
@@ -49,33 +50,28 @@ class _Pool:
         return images[int(self._random.random() * len(images))]
 
 
-@dataclass(frozen=True)
-class ScriptPlan:
-    """All that decides the lists. Scripts do not counterbalance; only their random draws vary."""
+class Script(Paradigm[TrialPhase]):
+    """Scripts do not counterbalance; only their random draws vary from list to list."""
 
-    pools: Mapping[int, Sequence[str]]
-    draws: Sequence[Draw]
-    seed: int
-    list_count: int = 1
+    def __init__(
+        self,
+        design: Design,
+        number: int,
+        settings: TrialPhase,
+        pools: Mapping[int, Sequence[str]],
+        draws: Sequence[Draw],
+    ) -> None:
+        """`draws` are those of all phases, since a pool keeps its state from one to the next."""
+        super().__init__(design, number, settings)
+        self._pools, self._draws = pools, draws
 
-    def trials(self, list_number: int) -> list[Trial]:
-        random = Random(repr((self.seed, list_number)))
-        pools = {number: _Pool(images, random) for number, images in self.pools.items()}
-        trials: list[Trial] = []
-        shown: set[str] = set()
-        for number, draw in enumerate(self.draws, 1):
+    def plan(self, person: Assignment) -> Iterator[Trial]:
+        random = self.design.random(person.list_number)
+        pools = {number: _Pool(images, random) for number, images in self._pools.items()}
+        asked = self.design.keys.recognition if self.settings.kind == "test" else {}
+        for draw in self._draws:
             image = pools[draw.pool].take(draw)
-            trials.append(
-                Trial(
-                    number=number,
-                    phase="test" if draw.asks else "study",
-                    image=image,
-                    seen=image in shown,
-                    cross_ms=draw.cross_ms,
-                    duration_ms=draw.duration_ms,
-                    asks=draw.asks,
-                    phase_number=draw.phase_number,
+            if draw.phase_number == self.number:
+                yield self.trial(
+                    image=image, cross_ms=draw.cross_ms, duration_ms=draw.duration_ms, **asked
                 )
-            )
-            shown.add(image)
-        return trials

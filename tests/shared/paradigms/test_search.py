@@ -3,8 +3,8 @@ import math
 import pytest
 from pages import write_collage
 
+from dejagaze.shared.paradigms.search import Judgement, Search
 from dejagaze.shared.retrieval.index import index_folder
-from dejagaze.shared.session.search import Judgement, Search
 
 
 def test_two_pictures_that_both_held_the_gaze_do_not_share_one_vote():

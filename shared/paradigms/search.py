@@ -1,10 +1,16 @@
-"""A search so far: what was shown, and what gaze said of it. It never sees a key or a label."""
+"""A search, whose pages are filled from what gaze said of the earlier ones, never from a key."""
 
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from dejagaze.shared.bus.messages import Onset, Prediction
+from dejagaze.shared.experiments.layout import grid_page
+from dejagaze.shared.paradigms.collage import CollagePhase
+from dejagaze.shared.paradigms.paradigm import Design, Paradigm
+from dejagaze.shared.paradigms.trial import Assignment, History, Trial
 from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.retrieval.ranker import Ranker
 from dejagaze.shared.storage.recording import Recording
@@ -57,6 +63,38 @@ class Search:
             if (row := self._rows.get(name)) is not None:
                 self.ranker.learn([row], [relevance])
                 self.feedback[row] = probability
+
+
+class SearchPages(Paradigm[CollagePhase]):
+    """Pages are laid out and timed as a collage's are, since the model has learnt from those."""
+
+    adaptive = True
+
+    def __init__(self, design: Design, number: int, settings: CollagePhase, index: Index) -> None:
+        super().__init__(design, number, settings)
+        self._image = f"search-{settings.columns}x{settings.rows}"
+        self.stimuli = {
+            self._image: grid_page(design.layout, settings.columns, settings.rows, "--grid")
+        }
+        self._search, self._learnt = Search(index, seed=design.seed), 0
+
+    def plan(self, person: Assignment) -> list[Trial]:
+        page = self.trial(
+            phase="search",
+            image=self._image,
+            duration_ms=self.settings.max_ms,
+            deadline_ms=self.settings.max_ms,
+            answers={"next": self.design.keys.go_on},
+            ends_on_answer=True,
+        )
+        return [page] * (self.settings.pages or 1)
+
+    def next_trial(self, planned: Trial, history: History) -> Trial:
+        for page in history.trials[self._learnt :]:
+            self._search.learn(page.pictures, Judgement.of(history.predictions.get(page.number)))
+        self._learnt = len(history.trials)
+        cells = self.settings.columns * self.settings.rows
+        return replace(planned, pictures=self._search.next_page(cells))
 
 
 def recorded_pages(recording: Recording) -> list[tuple[tuple[str, ...], Judgement]]:

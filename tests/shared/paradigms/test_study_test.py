@@ -3,12 +3,13 @@ from itertools import groupby
 
 import numpy as np
 import pytest
+from designs import experiment_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.experiments.lists import ListPlan
-from dejagaze.shared.experiments.phases import RecognitionPhase, StudyPhase
+from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.paradigms.study_test import RecognitionPhase, StudyPhase
 
 repeatable = settings(derandomize=True, deadline=None, database=None, max_examples=80)
 category_sizes = st.lists(st.integers(1, 12), min_size=1, max_size=5).filter(lambda s: sum(s) > 1)
@@ -16,14 +17,16 @@ seeds = st.integers(-10, 10**6)
 
 
 def plan_of(sizes, *, max_run=3, seed=0, roles=None, studies=1):
-    categories = {f"c{c}/{i}.png": f"c{c}" for c, size in enumerate(sizes) for i in range(size)}
+    pictures = {
+        f"c{c}/{i}.png": Stimulus(f"c{c}") for c, size in enumerate(sizes) for i in range(size)
+    }
     study = StudyPhase(duration_ms=1000)
     test = RecognitionPhase(duration_ms=1000, max_run=max_run)
-    return ListPlan(categories, roles or {}, [*[study] * studies, test], seed)
+    return experiment_of([*[study] * studies, test], pictures, seed, roles or {})
 
 
 def asked(plan, list_number):
-    return [trial for trial in plan.trials(list_number) if trial.asks]
+    return [trial for trial in plan.trials(list_number) if trial.answers]
 
 
 def longest_run(trials):
@@ -35,7 +38,7 @@ def longest_run(trials):
 def test_a_pair_of_lists_makes_each_image_and_each_position_old_once(sizes, seed, pair):
     plan = plan_of(sizes, seed=seed)
     old = [t for number in (2 * pair, 2 * pair + 1) for t in asked(plan, number) if t.seen]
-    assert sorted(trial.image for trial in old) == sorted(plan.categories)
+    assert sorted(trial.image for trial in old) == sorted(plan.stimuli)
     for first, second in zip(asked(plan, 2 * pair), asked(plan, 2 * pair + 1), strict=True):
         assert first.seen != second.seen
 
@@ -46,7 +49,7 @@ def test_old_and_new_balance_within_a_person_and_within_each_category(sizes, see
     plan = plan_of(sizes, seed=seed)
     surplus = Counter()
     for trial in asked(plan, number):
-        surplus[plan.categories[trial.image]] += 1 if trial.seen else -1
+        surplus[plan.stimuli[trial.image].category] += 1 if trial.seen else -1
     assert max(map(abs, surplus.values())) <= 1
     assert abs(surplus.total()) <= 1
 
@@ -59,20 +62,19 @@ def test_seen_means_shown_earlier_and_the_test_shows_every_image_once(sizes, see
     assert [trial.number for trial in trials] == list(range(1, len(trials) + 1))
     for index, trial in enumerate(trials):
         assert trial.seen == any(earlier.image == trial.image for earlier in trials[:index])
-        assert trial.asks == (trial.phase == "test")
-    assert sorted(trial.image for trial in asked(plan, number)) == sorted(plan.categories)
+        assert bool(trial.answers) == (trial.phase == "test")
+    assert sorted(trial.image for trial in asked(plan, number)) == sorted(plan.stimuli)
 
 
 @settings(repeatable, max_examples=300)
 @given(st.integers(1, 25), st.integers(1, 25), st.integers(1, 5), seeds, st.integers(0, 3))
 def test_runs_are_limited_and_only_impossible_limits_are_refused(old, new, max_run, seed, number):
-    plan = plan_of([old, new], max_run=max_run, seed=seed, roles={"c0": "old", "c1": "new"})
+    options = {"max_run": max_run, "seed": seed, "roles": {"c0": "old", "c1": "new"}}
     if max(old, new) > max_run * (min(old, new) + 1):
         with pytest.raises(InputError, match="raise max_run"):
-            plan.check("file")
+            plan_of([old, new], **options)
     else:
-        plan.check("file")
-        trials = asked(plan, number)
+        trials = asked(plan_of([old, new], **options), number)
         assert longest_run(trials) <= max_run
         assert [trial.seen for trial in trials] == [t.image.startswith("c0/") for t in trials]
 
@@ -108,8 +110,3 @@ def test_lists_do_not_change_between_versions():
         "c0/0.png",
         "c0/1.png",
     ]
-
-
-def test_one_list_is_enough_when_nothing_rotates():
-    assert plan_of([2, 2]).list_count == 2
-    assert plan_of([2, 2], roles={"c0": "old", "c1": "new"}).list_count == 1

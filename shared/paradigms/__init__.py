@@ -1,0 +1,1 @@
+"""The ways in which a phase of an experiment gives its trials."""

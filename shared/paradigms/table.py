@@ -1,0 +1,146 @@
+"""A phase whose trials are the rows of a table: one for all, or for each list, group or person."""
+
+import glob
+import math
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+from msgspec import field
+from msgspec.structs import replace
+
+from dejagaze.shared.errors import InputError
+from dejagaze.shared.experiments.images import with_pictures
+from dejagaze.shared.experiments.keys import answer_keys
+from dejagaze.shared.experiments.layout import grid_page
+from dejagaze.shared.experiments.phases import DurationMs, GridSide, Name, TrialPhase
+from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.ids import plain_id
+from dejagaze.shared.paradigms.paradigm import Design, Paradigm, shuffled
+from dejagaze.shared.paradigms.trial import PRACTICE, Assignment, Trial
+
+PLACEHOLDER = re.compile(r"\{(\w*)\}")
+WHO = {"list": r"\d{1,6}", "group": "[^/]+", "participant": "[^/]+"}
+"""Whom a table may be for, and how each is written in its file's name."""
+MAX_ROW_LENGTH = 3
+
+
+class TablePhase(TrialPhase, frozen=True, kw_only=True, tag="trials"):
+    table: Name
+    name: Name = "trials"
+    order: Literal["listed", "shuffled"] = "listed"
+    duration_ms: DurationMs | None = None
+    answers: dict[Name, str] = field(default_factory=dict)
+    ends_on_answer: bool = False
+    columns: GridSide | None = None
+    practice: bool = False
+
+
+class TrialTable(Paradigm[TablePhase]):
+    settings_type = TablePhase
+    deals_pictures = False
+
+    def __init__(self, design: Design, number: int, settings: TablePhase) -> None:
+        # Imported here, so that the services that read no table start without polars.
+        from dejagaze.shared.paradigms.table_rows import read_rows
+
+        super().__init__(design, number, settings)
+        self._answers = answer_keys(settings.answers, self.place)
+        self._stimuli: dict[str, Stimulus] = {}
+        self.stimuli = self._stimuli
+        self._tables = [
+            (
+                whom,
+                [
+                    self._trial(place, **row)
+                    for place, row in read_rows(file, settings, design.pictures)
+                ],
+            )
+            for file, whom in self._files()
+        ]
+        named = {name: {whom[name] for whom, _ in self._tables if name in whom} for name in WHO}
+        self.lists = set(map(int, named["list"]))
+        self.groups, self.participants = named["group"], named["participant"]
+
+    def plan(self, person: Assignment) -> list[Trial]:
+        own = {"group": person.group, "participant": person.participant}
+        if self.lists:
+            own["list"] = str(min(self.lists) + person.list_number % len(self.lists))
+        found = [
+            trials
+            for whom, trials in self._tables
+            if all(plain_id(own[name] or "") == plain_id(whom[name]) for name in whom)
+        ]
+        if len(found) != 1:
+            named = ", ".join(f"{name} {own[name]!r}" for name in self._tables[0][0])
+            problem = (
+                f"two tables for {named}; keep one" if found else f"no table for {named}; add it"
+            )
+            raise InputError(f"{self.place}: {self.settings.table} has {problem}")
+        if self.settings.order == "listed":
+            return found[0]
+        # Seeded by its place among its like, so that adding an instruction changes no order.
+        index = sum(isinstance(phase, TablePhase) for phase in self.design.phases[: self.number])
+        random = self.design.random("order", person.list_number, person.group, index)
+        mixed = [found[0][row] for row in shuffled(range(len(found[0])), random)]
+        return sorted(mixed, key=lambda trial: trial.excluded != PRACTICE)
+
+    def _files(self) -> list[tuple[Path, dict[str, str]]]:
+        """Each file that the pattern names, and whom it is for. No id ever goes into a path."""
+        folder, pattern = self.design.file.parent, self.settings.table.replace("\\", "/")
+        parts = PLACEHOLDER.split(Path(pattern).as_posix())
+        texts, names = parts[::2], parts[1::2]
+        for name in names:
+            if name not in WHO or names.count(name) > 1:
+                raise InputError(
+                    f"{self.place}: table: {{{name}}}; use once any of {', '.join(WHO)}"
+                )
+        if names:
+            groups = (f"(?P<{name}>{WHO[name]})" for name in names)
+            wanted = re.compile("".join(re.escape(text) + next(groups, "") for text in texts))
+            paths = glob.glob("*".join(map(glob.escape, texts)), root_dir=folder)  # noqa: PTH207 (it may be absolute)
+            matches = filter(
+                None, (wanted.fullmatch(Path(path).as_posix()) for path in sorted(paths))
+            )
+            found = [(folder / match[0], match.groupdict()) for match in matches]
+        else:
+            found = [(folder / pattern, {})] if (folder / pattern).is_file() else []
+        if not found:
+            numbered = ", with a number for {list}" * ("list" in names)
+            raise InputError(f"{self.place}: no table {folder / pattern}{numbered}; add it")
+        return found
+
+    def _trial(self, place: str, pictures: tuple[str, ...], **fields: Any) -> Trial:
+        settings, known = self.settings, self.design.pictures
+        if len(pictures) == 1:
+            fields |= {"image": pictures[0], "yes": self._yes_answers()}
+            self._stimuli[pictures[0]] = known[pictures[0]]
+        else:
+            image = " + ".join(pictures) + (f" in {settings.columns}" if settings.columns else "")
+            fields |= {"image": image, "pictures": pictures}
+            grid = self._grid(len(pictures), place)
+            self._stimuli[image] = with_pictures(grid, (known[name] for name in pictures))
+        return self.trial(
+            phase=settings.name.lower(),
+            answers=self._answers,
+            ends_on_answer=settings.ends_on_answer,
+            **fields,
+        )
+
+    def _grid(self, count: int, place: str) -> Stimulus:
+        usual = count if count <= MAX_ROW_LENGTH else math.ceil(math.sqrt(count))
+        columns = min(self.settings.columns or usual, count)
+        grid = grid_page(self.design.layout, columns, math.ceil(count / columns), place)
+        if count == len(grid.items):
+            return grid
+        category = f"{grid.category}-{count}"
+        return replace(grid, category=category, items=grid.items[:count], picture_count=count)
+
+    def _yes_answers(self) -> tuple[str, ...]:
+        """Those that call a picture seen, as far as their names tell."""
+        words = {name: name.lower() for name in self._answers}
+        yes = ("old", "seen", "yes") if self.settings.name.lower() == "test" else ("old", "seen")
+        if named := tuple(name for name, word in words.items() if word in yes):
+            return named
+        others = tuple(name for name, word in words.items() if word not in ("new", "unseen"))
+        return others if len(others) == len(words) - 1 else ()
