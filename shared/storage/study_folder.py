@@ -1,7 +1,7 @@
 """The study folder: a study as plain tables."""
 
 import shutil
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +16,7 @@ from dejagaze.shared.storage.page_columns import pictures_in_cell
 from dejagaze.shared.storage.study import FIXATION_TYPES, KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
 from dejagaze.shared.storage.tables import SUFFIXES, read_table, write_table
 from dejagaze.shared.storage.text import read_toml
+from dejagaze.shared.terminal import caution
 
 FORMAT = 1
 TABLES = ("study", "viewings", "fixations", "samples", "items", "placements")
@@ -27,6 +28,9 @@ SAMPLE_STEP_MS = (0.05, 400.0)
 TYPICAL_FIXATION_MS = (10.0, 20_000.0)
 # Fewer points than this may all lie in an odd place by chance.
 ENOUGH_POINTS = 50
+# Viewings with no gaze at the end of a session: fewer may be chance, and more are a damaged table.
+MIN_MISSING_RUN, MAX_MISSING_SHARE = 3, 0.25
+MOSTLY_LOST = 0.5
 
 TableFormat = Literal["csv", "parquet"]
 
@@ -54,10 +58,10 @@ def read_study_folder(
     samples = _read_samples(folder, viewings, screen) if samples is None else samples
     if fixations is None and samples is None:
         raise InputError(f"{folder}: no gaze; add fixations.csv or samples.csv")
-    files = {
-        file.relative_to(folder / "images").as_posix(): file
-        for file in (folder / "images").rglob("*")
-    }
+    for name, gaze in (("fixations", fixations), ("samples", samples)):
+        if gaze is not None:
+            _account_for_missing_gaze(viewings, gaze, _find_table(folder, name) or folder)
+    files = _picture_files(folder)
     return Study(
         name=folder.resolve().name,
         screen=screen,
@@ -112,6 +116,28 @@ def fill_study_folder(study: Study, draft: Path, table_format: TableFormat = "cs
         if copy.resolve().is_relative_to((draft / "images").resolve()):
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(file, copy)
+
+
+def _picture_files(folder: Path) -> dict[str, Path]:
+    """By name. A link could bring any of the user's files into an export or a report."""
+    images, inside = folder / "images", folder.resolve() / "images"
+    files, outside = {}, []
+    for file in filter(Path.exists, sorted(images.rglob("*"))):
+        name = file.relative_to(images).as_posix()
+        if not file.resolve().is_relative_to(inside):
+            outside.append(name)
+        elif file.is_file():
+            files[name] = file
+    if outside:
+        caution(
+            f"{images}: links that lead out of this folder are not followed ({_some(outside)}); "
+            "copy the pictures here."
+        )
+    return files
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
 
 
 def _shown(viewings: pl.DataFrame) -> list[str]:
@@ -216,6 +242,42 @@ def _read_gaze(
     strays = runs.join(viewings, on=KEY, how="anti", maintain_order="left")
     _refuse_rows(strays, path, "is not in the viewings table; add it there or delete its rows")
     return table
+
+
+def _account_for_missing_gaze(viewings: pl.DataFrame, gaze: pl.DataFrame, path: Path) -> None:
+    """In a table that was cut short, people's gaze stops early or never starts.
+
+    Single viewings without gaze are normal, and so are those whose own row gives a reason.
+    """
+    ends = gaze.select(KEY).filter(_run_starts(gaze)).group_by("participant").max()
+    last = pl.col("last")
+    people = (
+        viewings.select(*KEY, "aborted", "excluded", "lost_share")
+        .join(ends.rename({"trial": "last"}), on="participant", how="left", maintain_order="left")
+        .filter(
+            last.is_null() | (pl.col("trial") > last),
+            pl.col("aborted").is_null() & pl.col("excluded").is_null(),
+            pl.col("lost_share").fill_null(0) < MOSTLY_LOST,
+        )
+        .group_by("participant", maintain_order=True)
+        .agg(missing=pl.len(), last=last.first())
+        .filter(pl.col("last").is_null() | (pl.col("missing") >= MIN_MISSING_RUN))
+    )
+    if people.is_empty():
+        return
+    missing = people["missing"].sum()
+    names = [
+        name if trial is None else f"{name} after trial {trial}"
+        for name, trial in people.select("participant", "last").rows()
+    ]
+    problem = f"{path}: no gaze for {missing:,} of {viewings.height:,} viewings ({_some(names)})"
+    mend = (
+        "If the file was cut short, copy it again; if that gaze was never recorded, say so in "
+        "those viewings' column `excluded`"
+    )
+    if missing >= max(MIN_MISSING_RUN, MAX_MISSING_SHARE * viewings.height):
+        raise InputError(f"{problem}. {mend}")
+    caution(f"{problem}. {mend}.")
 
 
 def _read_stimuli(folder: Path, viewings: pl.DataFrame) -> dict[str, Stimulus]:

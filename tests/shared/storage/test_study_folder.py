@@ -174,3 +174,63 @@ def test_samples_come_in_order_however_they_were_saved(tmp_path_factory, order):
     samples = f"participant,trial,time_ms,x,y\n{lines}"
     study = read_study_folder(write(tmp_path_factory.mktemp("order"), samples=samples))
     assert study.samples.select("participant", "trial", "time_ms").rows() == rows
+
+
+@pytest.mark.parametrize("linked", ["images", "images/sub", "images/sub/b"])
+def test_a_link_out_of_the_images_folder_is_not_followed(tmp_path, caplog, linked):
+    folder = write(tmp_path / "study", viewings=VIEWINGS.replace(",b,", ",sub/b,"))
+    (tmp_path / "private/images/sub").mkdir(parents=True)
+    (tmp_path / "private/images/sub/b").write_text("a secret")
+    (folder / linked).parent.mkdir(parents=True, exist_ok=True)
+    (folder / linked).symlink_to(tmp_path / "private" / linked)
+
+    assert read_study_folder(folder).image_files == {}
+    assert "links that lead out of this folder are not followed" in caplog.text
+
+
+def test_links_within_the_images_folder_or_to_the_whole_study_are_followed(tmp_path):
+    (write(tmp_path / "study") / "images" / "café").mkdir(parents=True)
+    (tmp_path / "study/images/stored").write_text("a picture")
+    (tmp_path / "study/images/b").symlink_to("stored")
+    (tmp_path / "study/images/loop").symlink_to("loop")
+    (tmp_path / "link").symlink_to(tmp_path / "study")
+    files = read_study_folder(tmp_path / "link").image_files
+    assert {name: file.read_text() for name, file in files.items()} == {"b": "a picture"}
+
+
+def six_people(folder, table, has_gaze, excluded=lambda person, trial: ""):
+    shown = [(person, trial) for person in range(1, 7) for trial in range(1, 9)]
+    viewings = "".join(f"p{key[0]},{key[1]},a,{excluded(*key)}\n" for key in shown)
+    gaze = "".join(f"p{key[0]},{key[1]},0,9,9\n" for key in shown if has_gaze(*key))
+    tables = {"viewings": f"participant,trial,image,excluded\n{viewings}", "fixations": None}
+    return write(folder, **tables | {table: f"participant,trial,time_ms,x,y\n{gaze}"})
+
+
+@pytest.mark.parametrize("table", ["fixations", "samples"])
+@pytest.mark.parametrize(
+    ("has_gaze", "message"),
+    [
+        (lambda *key: key <= (3, 2), r"30 of 48 viewings \(p3 after trial 2, p4, p5, p6\)"),
+        (lambda _, trial: trial <= 4, r"24 of 48 viewings \(p1 after trial 4, .* and 1 more\)"),
+    ],
+    ids=["sorted by person", "sorted by trial"],
+)
+def test_a_gaze_table_that_was_cut_short_is_refused(tmp_path, table, has_gaze, message):
+    with pytest.raises(InputError, match=f"{table}.csv: no gaze for {message}"):
+        read_study_folder(six_people(tmp_path, table, has_gaze))
+
+
+def test_one_person_without_gaze_is_named(tmp_path, caplog):
+    study = read_study_folder(six_people(tmp_path, "fixations", lambda person, _: person != 2))
+    assert study.viewings.height == 48
+    assert "no gaze for 8 of 48 viewings (p2)" in caplog.text
+
+
+def test_scattered_or_explained_viewings_without_gaze_are_normal(tmp_path, caplog):
+    folder = six_people(
+        tmp_path,
+        "fixations",
+        lambda person, trial: person < 4 and trial % 2,
+        excluded=lambda person, _: "no tracker" * (person >= 4),
+    )
+    assert (read_study_folder(folder).fixations.height, caplog.text) == (12, "")
