@@ -1,8 +1,8 @@
 """A model as one zip file: a readable description, and parameters that are data, never code."""
 
 import io
+import math
 import zipfile
-import zlib
 from importlib.metadata import version
 from pathlib import Path
 
@@ -12,10 +12,13 @@ import numpy as np
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.model import Description, Model
+from dejagaze.shared.storage.model_checks import check_model
 from dejagaze.shared.storage.new_paths import replaced_file
+from dejagaze.shared.storage.result_kinds import refuse_other_file
 
 FORMAT = 1
 MAX_MODEL_BYTES = 1_000_000_000
+MAX_SWELLING = 300  # at the level that models are packed with, even zeros shrink less
 DESCRIPTION, PARAMETERS = "description.json", "parameters.msgpack"
 ARRAY = 1  # the msgpack extension type of a .npy array
 
@@ -27,8 +30,7 @@ class _Header(msgspec.Struct):
 def save_model(model: Model, path: Path) -> None:
     fields = msgspec.structs.asdict(model.description)
     description = {"format": FORMAT, "dejagaze": version("dejagaze"), **fields}
-    if path.is_file() and path.stat().st_size and not _is_model(path):
-        raise InputError(f"{path}: exists and is not a model; name another file")
+    refuse_other_file(path, "model")
     with replaced_file(path) as draft, zipfile.ZipFile(draft, "w") as archive:
         # Stored plain and first, so that a pager shows it.
         archive.writestr(DESCRIPTION, msgspec.json.format(msgspec.json.encode(description)))
@@ -41,32 +43,30 @@ def load_model(path: Path) -> Model:
         raise InputError(f"{path}: no such model; make one with `dejagaze train`")
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
-                raise InputError(f"{path}: over the limit of 1 GB for a model")
-            text = archive.read(DESCRIPTION)
+            text = _entry(archive, DESCRIPTION, path)
             if (found := msgspec.json.decode(text, type=_Header).format) > FORMAT:
                 raise InputError(f"{path}: model format {found} is too new; upgrade dejagaze")
-            parameters = msgpack.unpackb(archive.read(PARAMETERS), ext_hook=_unpack)
+            parameters = msgpack.unpackb(_entry(archive, PARAMETERS, path), ext_hook=_unpack)
         model = Model(msgspec.json.decode(text, type=Description), parameters)
+        check_model(model)
         model.for_one_person()
-    except (
-        OSError,
-        EOFError,
-        LookupError,
-        TypeError,
-        ValueError,
-        zipfile.error,
-        zlib.error,
-    ) as error:
+    except InputError:
+        raise
+    except Exception as error:  # the readers of zip, msgpack and .npy raise nearly anything
         raise InputError(f"{path}: not a whole dejagaze model ({error}); train it again") from error
     return model
 
 
-def _is_model(path: Path) -> bool:
-    if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
-        return PARAMETERS in archive.namelist()
+def _entry(archive: zipfile.ZipFile, name: str, path: Path) -> bytes:
+    entry = archive.getinfo(name)
+    if entry.file_size > MAX_MODEL_BYTES:
+        raise InputError(f"{path}: over the limit of 1 GB for a model")
+    if entry.file_size > MAX_SWELLING * path.stat().st_size:
+        raise ValueError(f"{name} claims to be far larger than the file")
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError(f"{name} is packed in an unknown way")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size)  # no further, whatever the packed data would give
 
 
 def _pack(value: object) -> object:
@@ -80,4 +80,9 @@ def _pack(value: object) -> object:
 
 
 def _unpack(_code: int, content: bytes) -> object:
+    file = io.BytesIO(content)
+    np.lib.format.read_magic(file)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(file)
+    if math.prod(shape) * dtype.itemsize > len(content):
+        raise ValueError("an array claims to be larger than its data")
     return np.load(io.BytesIO(content), allow_pickle=False)
