@@ -15,6 +15,8 @@ from dejagaze.analysis.likeness import likeness
 from dejagaze.analysis.markov import markov
 from dejagaze.analysis.parts import parts
 from dejagaze.analysis.quality import quality
+from dejagaze.evaluation.baselines import BASELINES
+from dejagaze.evaluation.confounds import check_design
 from dejagaze.evaluation.results import exclusion_counts, json_ready
 from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, checked_detector, read_study, result_files
@@ -66,6 +68,7 @@ def analyse(
     effects = {name: found.pop(name) for name in CONTRASTS}
     areas = [layouts.areas(one) for one in layouts.rows] if layouts else []
     from_items = sum(isinstance(one, ItemAreas) for one in areas)
+    confounds = _confounds(dataset) if layouts else {}
     warnings = [window_caution(dataset, used_ms, asked_ms=window_ms)] if layouts else []
     if len(dataset.participants) < 2:
         warnings.append("With one participant, nothing can be tested over participants.")
@@ -81,12 +84,17 @@ def analyse(
                 "detector": dataset.setup.detector,
                 "seed": seed,
             },
-            "layouts": {"from_items": from_items, "from_gaze": len(areas) - from_items},
+            "layouts": {
+                "from_items": from_items,
+                "from_gaze": len(areas) - from_items,
+                "outside_share": layouts.outside_share() if layouts else None,
+            },
             **found,
             "effects": effects,
             "excluded": excluded,
             "left_out": left_out | _missing_measures(study.samples is not None, dataset, found),
-            "warnings": list(filter(None, warnings)),
+            "confounds": list(confounds),
+            "warnings": [*confounds.values(), *filter(None, warnings)],
         }
     )
     if report_file:
@@ -105,6 +113,16 @@ def _memory_steps(layouts: Layouts, seed: int) -> dict[str, Callable[[], Entry]]
         "markov": partial(markov, layouts, seed),
         "likeness": partial(likeness, layouts, seed),
     }
+
+
+def _confounds(dataset: Dataset) -> dict[str, str]:
+    """Warnings, by what else tells seen from unseen viewings and so could cause their effects."""
+    labels = dataset.labels()
+    if not {0, 1} <= {*labels.tolist()}:
+        return {}
+    # Nothing is trained here, so no baseline has a score for the warnings to quote.
+    unscored = {name: {"auc": 0.5, "accuracy": 0.0} for name in BASELINES}
+    return check_design(dataset, labels, unscored, "seen", "seen")[0]
 
 
 def _without_excluded(study: Study) -> Study:

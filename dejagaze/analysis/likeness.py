@@ -12,7 +12,6 @@ import polars as pl
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layouts
 from dejagaze.evaluation.protocols import first_and_second_viewings
-from dejagaze.shared.gaze.areas.areas import positions
 from dejagaze.shared.gaze.edit_distance import similarity, uniform_costs
 
 # The first viewings drawn for each second one, in each baseline.
@@ -45,7 +44,7 @@ def likeness(layouts: Layouts, seed: int) -> Entry:
         rows.append((participant, 1, *(np.nan if np.isnan(one) else own for one in baselines)))
     table = pl.DataFrame(rows, ["participant", "side", *BASELINES], orient="row")
     if not (measures := paired_tests(table, BASELINES)):
-        raise LeftOutError("there is no other first viewing to set a person's own against")
+        raise LeftOutError("no repeat has fixations in areas, and other first viewings to compare")
     return {"pairs": len(pairs), "permutations": PERMUTATIONS, "measures": measures}
 
 
@@ -68,15 +67,8 @@ def viewing_pairs(layouts: Layouts) -> list[tuple[int, int]]:
 
 def _mean_likeness(layouts: Layouts, second: int, firsts: list[int]) -> float:
     """All are read as strings over the areas of the image that was seen again."""
-    layout = layouts.layout_of(second)
-    areas, target = layouts.areas(layout), layouts.sequence(second)
-    costs = uniform_costs(areas.count)
-    strings = (
-        layouts.sequence(row)
-        if layouts.layout_of(row) == layout
-        else areas.assign(positions(layouts.viewings[row].fixations))
-        for row in firsts
-    )
-    return (
-        sum(similarity(one, target, costs) for one in strings) / len(firsts) if firsts else np.nan
-    )
+    costs = uniform_costs(layouts.areas(layouts.layout_of(second)).count)
+    target, *strings = layouts.strings_on(second, [second, *firsts])
+    if not len(target) or not strings:
+        return np.nan
+    return sum(similarity(string, target, costs) for string in strings) / len(strings)

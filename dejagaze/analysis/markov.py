@@ -15,6 +15,7 @@ from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layout, Layouts
 from dejagaze.evaluation.bootstrap import permutation_p
 from dejagaze.evaluation.protocols import column_labels
+from dejagaze.shared.gaze.areas.areas import OUTSIDE
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.transitions import (
     markov_error,
@@ -40,7 +41,7 @@ def markov(layouts: Layouts, seed: int) -> Entry:
         balanced = dict(_balanced_counts(layouts, column_labels(dataset.table, "seen")))
     if not balanced:
         raise LeftOutError(
-            "nobody has seen and unseen viewings of one category or image with two or more areas"
+            "nobody has transitions between areas in both classes of one category or image"
         )
     swaps = random.integers(0, 2, (1 + PERMUTATIONS, len(dataset.participants))).astype(float)
     swaps[0] = 0.0
@@ -84,7 +85,8 @@ def _balanced_counts(layouts: Layouts, labels: Integers) -> Iterator[tuple[Layou
         cells: dict[int, tuple[list[int], list[int]]] = defaultdict(lambda: ([], []))
         for row in rows:
             if labels[row] != UNLABELLED and count > 1:
-                own = transition_cells(layouts.sequence(row), count, 1)
+                inside = (sequence := layouts.sequence(row)) != OUTSIDE
+                own = transition_cells(sequence, count, 1)[inside[:-1] & inside[1:]]
                 cells[int(layouts.dataset.people[row])][labels[row]].extend(own.tolist())
         counts = {
             person: np.array([np.bincount(one[:fewer], minlength=count**2) for one in pair], float)

@@ -13,13 +13,9 @@ import polars as pl
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layouts
 from dejagaze.shared.gaze.areas.areas import positions
-from dejagaze.shared.gaze.areas.items import item_areas
 from dejagaze.shared.gaze.arrays import DURATION, Integers
-from dejagaze.shared.gaze.page import NO_ITEM
 from dejagaze.shared.methods.method import Viewing
 
-# A fixation this near a part's box is on the part: trackers are no more accurate.
-MARGIN_DEG = 0.5
 MEASURES = ("fixation_ms", "dwell_ms", "fixations_per_part")
 
 
@@ -36,7 +32,6 @@ def parts(layouts: Layouts) -> Entry:
     for image, own in names.items():
         category = dataset.stimuli[image].category
         constant[category] = constant.get(category, own) & own
-    margin_px = MARGIN_DEG * dataset.setup.screen.px_per_degree
     met: dict[tuple[str, str], set[str]] = defaultdict(set)
     rows = []
     shown = dataset.table.select("participant", "image", "category").iter_rows()
@@ -47,24 +42,14 @@ def parts(layouts: Layouts) -> Entry:
         earlier = met[participant, category]
         sides = (variants - earlier, variants & earlier)
         earlier |= variants
-        if all(sides) and (viewing := layouts.viewings.get(row)):
-            fixated = _fixated_parts(viewing, margin_px)
+        if all(sides) and (viewing := layouts.viewings.get(row)) and (items := layouts.items(row)):
+            fixated = items.locate(positions(viewing.fixations), dataset.setup.screen.px_per_degree)
             for side, chosen in enumerate(sides):
                 rows.append((participant, side, *_measures(viewing, fixated, chosen)))
     if not rows:
         raise LeftOutError("no image mixes new parts with parts met earlier in its category")
     table = pl.DataFrame(rows, ["participant", "side", *MEASURES], orient="row")
     return {"viewings": len(rows) // 2, "measures": paired_tests(table, MEASURES)}
-
-
-def _fixated_parts(viewing: Viewing, margin_px: float) -> Integers:
-    """For each fixation the index of the nearest item, if within the margin, or NO_ITEM."""
-    areas = item_areas([viewing.stimulus])
-    assert areas is not None
-    xy = positions(viewing.fixations)
-    nearest = areas.assign(xy)
-    near = np.abs(xy - areas.centres[nearest]) <= areas.sizes[nearest] / 2 + margin_px
-    return np.where(near.all(axis=1), nearest, NO_ITEM)
 
 
 def _measures(viewing: Viewing, fixated: Integers, chosen: set[str]) -> tuple[float, float, float]:

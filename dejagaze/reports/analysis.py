@@ -18,6 +18,7 @@ from dejagaze.reports.analysis_text import (
     contrasts,
     distance_table,
     left_out,
+    outside_areas,
     overview,
     quality_sentence,
 )
@@ -137,6 +138,7 @@ def _quality(canvas: Canvas, result: Result, dataset: Dataset) -> Section:
     caption = "All participants. The last bar holds any higher values."
     blocks: list[Block] = [
         quality_sentence(quality),
+        *outside_areas(result),
         *exclusions(result),
         [canvas.chart(charts.histogram(*one), caption) for one in known[:2]],
     ]

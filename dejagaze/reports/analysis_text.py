@@ -105,6 +105,7 @@ def terminal_lines(result: Result) -> Iterator[str]:
     if result["simulated"]:
         yield SIMULATED
     yield quality_sentence(result["quality"])
+    yield from outside_areas(result)
     yield from exclusions(result)
     tables = [behaviour_table(result["behaviour"])] if result["behaviour"] else []
     tables += [contrast_table(CONTRASTS[name], one["measures"]) for name, one in contrasts(result)]
@@ -141,6 +142,11 @@ def quality_sentence(quality: Result) -> str:
         + (f" The others: {reasons}." if reasons else "")
         + ("" if lost is None else f" {lost:.1%} of the samples were lost.")
     )
+
+
+def outside_areas(result: Result) -> list[str]:
+    share = result["layouts"]["outside_share"]
+    return [f"{share:.1%} of the fixations lie outside every area of interest."] if share else []
 
 
 def behaviour_table(behaviour: Result) -> Table:

@@ -16,7 +16,7 @@ from dejagaze.analysis.layouts import Layouts
 from dejagaze.reports.canvas import INK, WIDE_IN, Canvas
 from dejagaze.reports.page import Block, Section
 from dejagaze.reports.tables import counted
-from dejagaze.shared.gaze.areas.areas import Areas, positions
+from dejagaze.shared.gaze.areas.areas import OUTSIDE, positions
 from dejagaze.shared.gaze.areas.items import ItemAreas
 from dejagaze.shared.gaze.arrays import DURATION, Fixations, X, Y
 from dejagaze.shared.gaze.geometry import Box, Screen
@@ -45,8 +45,9 @@ def gallery(canvas: Canvas, layouts: Layouts, files: Mapping[str, Path]) -> Sect
     guide = (
         "The images with the most viewings in both classes. A scanpath starts at the green "
         "fixation, and a larger circle is a longer one. Heat maps count everybody's fixations, "
-        "each scaled to its own peak. The areas are found from all the data, for illustration "
-        "and analysis; a method finds its own inside each training fold."
+        "each scaled to its own peak. The areas are tinted, and a fixation elsewhere is in none. "
+        "They are found from all the data, for illustration and analysis; a method finds its own "
+        "inside each training fold."
     )
     return Section("Gaze on the images", [guide, *blocks] if blocks else [])
 
@@ -91,7 +92,7 @@ def _row(layouts: Layouts, image: str, rows: _ByClass, file: Path | None) -> tup
             pooled = np.concatenate([layouts.viewings[one].fixations for one in rows[side]])
             _draw_heat(panels[2 + side], pooled, box, screen)
     areas = layouts.areas(layouts.layout_of(any_row))
-    _draw_areas(panels[4], areas, box)
+    _draw_areas(panels[4], layouts, any_row, box)
     source = "from items" if isinstance(areas, ItemAreas) else "by mean shift"
     panels[4].set_title(f"{counted(areas.count, 'area')} {source}")
     people = [dataset.participants[dataset.people[row]] for row in shown if row is not None]
@@ -151,12 +152,13 @@ def _draw_heat(axes: Axes, fixations: Fixations, box: Box, screen: Screen) -> No
     axes.imshow(heat, cmap="inferno", alpha=np.minimum(1.6 * heat, 0.8), extent=extent)
 
 
-def _draw_areas(axes: Axes, areas: Areas, box: Box) -> None:
+def _draw_areas(axes: Axes, layouts: Layouts, row: int, box: Box) -> None:
     left, right, bottom, top = extent = _extent(box)
     grid = np.meshgrid(np.linspace(left, right, GRID), np.linspace(top, bottom, GRID))
-    assigned = areas.assign(np.stack(grid, axis=-1).reshape(-1, 2)).reshape(GRID, GRID)
+    located = layouts.locate(row, np.stack(grid, axis=-1).reshape(-1, 2)).reshape(GRID, GRID)
     palette = colormaps["Set3"]
-    axes.imshow(palette(assigned % palette.N), alpha=0.4, extent=extent)
+    axes.imshow(palette(located % palette.N, 0.4 * (located != OUTSIDE)), extent=extent)
+    areas = layouts.items(row) or layouts.areas(layouts.layout_of(row))
     if isinstance(areas, ItemAreas):
         for corner, size in zip(areas.centres - areas.sizes / 2, areas.sizes, strict=True):
             axes.add_patch(Rectangle(corner, *size, fill=False, edgecolor="white", linewidth=0.8))

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from dejagaze.shared.compiled import compiled
+from dejagaze.shared.gaze.areas.areas import OUTSIDE
 from dejagaze.shared.gaze.arrays import DURATION, Fixations, Floats, Integers
 from dejagaze.shared.gaze.features import FEATURES, mean_and_sd, scanpath_features
 from dejagaze.shared.gaze.geometry import Screen
@@ -31,7 +32,8 @@ _SACCADE_COLUMNS = [FEATURES.index(name) for name in SIX_MEASURES[:2]]
 def six_measures(fixations: Fixations, assigned: Integers, count: int, screen: Screen) -> Floats:
     """The values of SIX_MEASURES for one or more fixations, each assigned to one of `count` areas.
 
-    An area that was never visited has a dwell of zero.
+    An area that was never visited has a dwell of zero. A fixation that is OUTSIDE them all adds to
+    no area's dwell, and ends a visit.
     """
     saccades = scanpath_features(fixations, screen)[_SACCADE_COLUMNS]
     return np.concatenate((saccades, _durations(fixations, assigned, count)))
@@ -60,6 +62,8 @@ def _durations(fixations: Fixations, assigned: Integers, count: int) -> Floats:
     for i, area in enumerate(assigned):
         if math.isnan(durations[i]):
             return np.full(4, np.nan)
+        if area == OUTSIDE:
+            continue
         if i == 0 or area != assigned[i - 1]:
             visit += 1
         dwell[area] += durations[i]

@@ -10,11 +10,13 @@ from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers, X, Y
 
 # The thesis gives distances in pixels of its one screen, where 35 px is about a degree (4.2.1).
 THESIS_PX_PER_DEGREE = 35.0
+OUTSIDE = -1
+"""In place of an area's number, for a position that is in none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Areas(ABC):
-    """One or more areas that share out the whole screen: every position belongs to one."""
+    """One or more areas."""
 
     centres: Floats
     """(count, 2), in pixels."""
@@ -25,7 +27,10 @@ class Areas(ABC):
 
     @abstractmethod
     def assign(self, xy: Floats) -> Integers:
-        """The area of each of (n, 2) positions in pixels."""
+        """The area that suits each of (n, 2) positions best, however far away it is.
+
+        The thesis's methods need that. To say where somebody looked, use a kind's `locate`.
+        """
 
     def parameters(self) -> dict[str, Any]:
         """What a model stores. The class, called with these, gives the same areas again."""

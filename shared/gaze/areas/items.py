@@ -6,12 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec.structs import astuple
 
-from dejagaze.shared.gaze.areas.areas import Areas
+from dejagaze.shared.gaze.areas.areas import OUTSIDE, Areas
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.geometry import Stimulus
 
 # Intersection over union. Variants of one part differ much in outline, so the bar is low.
 MIN_OVERLAP = 0.1
+# A fixation this near a box is on it: trackers are no more accurate.
+MARGIN_DEG = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,12 @@ class ItemAreas(Areas):
         by_size = np.argsort(self.sizes.prod(axis=1), kind="stable")
         assigned: Integers = by_size[(outside**2).sum(axis=2)[:, by_size].argmin(axis=1)]
         return assigned
+
+    def locate(self, xy: Floats, px_per_degree: float) -> Integers:
+        """As `assign`, but OUTSIDE beyond the margin around the box."""
+        nearest = self.assign(xy)
+        reach = self.sizes[nearest] / 2 + MARGIN_DEG * px_per_degree
+        return np.where((np.abs(xy - self.centres[nearest]) <= reach).all(axis=1), nearest, OUTSIDE)
 
 
 def item_areas(stimuli: Iterable[Stimulus]) -> ItemAreas | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from dejagaze.shared.compiled import compiled
-from dejagaze.shared.gaze.areas.areas import THESIS_PX_PER_DEGREE, Areas, positions
+from dejagaze.shared.gaze.areas.areas import OUTSIDE, THESIS_PX_PER_DEGREE, Areas, positions
 from dejagaze.shared.gaze.arrays import DURATION, Fixations, Floats, Integers
 
 THESIS_SCALE_PX = 50.0
@@ -29,8 +29,16 @@ class MeanShiftAreas(Areas):
 
     def assign(self, xy: Floats) -> Integers:
         """The vote of the five nearest members, each weighted by the inverse of its distance."""
+        return self._votes(xy)[0]
+
+    def locate(self, xy: Floats, px_per_degree: float) -> Integers:
+        """As `assign`, but OUTSIDE where no member lies within the scale."""
+        assigned, distance_px = self._votes(xy)
+        return np.where(distance_px <= SCALE_DEG * px_per_degree, assigned, OUTSIDE)
+
+    def _votes(self, xy: Floats) -> tuple[Integers, Floats]:
         xy = np.ascontiguousarray(xy, np.float64)
-        return _vote(xy, self.members, self._by_x, self.member_areas, self.count)[0]
+        return _vote(xy, self.members, self._by_x, self.member_areas, self.count)
 
     @cached_property
     def _by_x(self) -> Integers:

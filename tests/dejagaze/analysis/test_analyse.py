@@ -8,6 +8,8 @@ from scipy import stats
 
 import dejagaze
 from dejagaze.analysis.inference import paired_tests
+from dejagaze.reports.analysis_text import terminal_lines
+from dejagaze.shared.gaze.transitions import transition_entropy, transition_matrix
 
 SCREEN = "[screen]\nwidth_px = 1000\nheight_px = 1000\npx_per_degree = 50.0\n"
 
@@ -184,4 +186,77 @@ def test_the_simulated_effect_is_found_and_labelled(tmp_path):
     assert result == dejagaze.analyse(cohort)
     assert result["behaviour"]["d_prime"]["interval"][0] > 0
     assert result["effects"]["old_new"]["measures"]["saccade_deg_mean"]["interval"][0] > 0
-    assert 0 < result["quality"]["lost_share"] < 0.2
+    shown = dejagaze.load(cohort).samples.filter(pl.col("time_ms").is_between(0, 2000, "left"))
+    lost = shown["x"].null_count() / shown.height
+    assert result["quality"]["lost_share"] == pytest.approx(lost, abs=0.003)
+
+
+def write_boxes(folder, lefts, images="a"):
+    boxes = [(image, f"box-{left}", left, 470, 60, 60) for image in images for left in lefts]
+    columns = ["image", "item", "left", "top", "width", "height"]
+    pl.DataFrame(boxes, columns, orient="row").write_csv(folder / "items.csv")
+
+
+def test_areas_that_nobody_came_near_show_no_effect(tmp_path):
+    random = np.random.default_rng(0)
+    viewings = [
+        {
+            "participant": f"p{person}",
+            "seen": seen,
+            "path": [(900, 200 + 100 * seen + random.integers(50)) for _ in range(4)],
+        }
+        for person in range(12)
+        for seen in (0, 1)
+    ]
+    write_boxes(write_study(tmp_path, viewings), (0, 200))
+
+    result = dejagaze.analyse(tmp_path)
+
+    measures = result["effects"]["old_new"]["measures"]
+    assert (measures["dwell_ms_sd"]["difference"], measures["dwell_ms_sd"]["p"]) == (0, None)
+    assert "visit_ms_sd" not in measures
+    assert measures["fixated_ms"]["p"] < 0.001
+    assert (result["markov"], result["likeness"]) == (None, None)
+    assert result["layouts"]["outside_share"] == 1
+
+
+def test_a_fixation_between_areas_is_in_no_dwell_visit_or_transition(tmp_path):
+    # Half a degree is 25 px, so the first box reaches to 185.
+    path = [(130, 100), (190, 900), (180, 200), (530, 700), (330, 900), (130, 100)]
+    write_boxes(
+        write_study(tmp_path, [{"seen": seen, "path": path} for seen in (0, 1)]), (100, 500)
+    )
+
+    result = dejagaze.analyse(tmp_path)
+
+    measures = result["effects"]["old_new"]["measures"]
+    assert measures["dwell_ms_sd"]["first"] == pytest.approx(np.std([400, 700]))
+    assert measures["visit_ms_sd"]["first"] == pytest.approx(np.std([100, 200, 700, 100]))
+    only_first_to_second = transition_entropy(transition_matrix([np.array([0, 1])], 2))
+    assert result["markov"]["measures"]["entropy"]["first"] == pytest.approx(only_first_to_second)
+    assert result["layouts"]["outside_share"] == pytest.approx(2 / 6)
+
+
+def test_a_stray_fixation_is_outside_the_areas_found_from_gaze(tmp_path):
+    viewings = [{"seen": 0, "path": [100, 300] * 100}, {"seen": 1, "path": [100, 900, 300, 100]}]
+    assert dejagaze.analyse(write_study(tmp_path, viewings))["layouts"] == pytest.approx(
+        {"from_items": 0, "from_gaze": 1, "outside_share": 1 / 204}
+    )
+
+
+@pytest.mark.parametrize("is_confounded", [True, False])
+def test_a_category_that_equals_the_label_is_named(tmp_path, is_confounded):
+    random, viewings = np.random.default_rng(0), []
+    for person in range(6):
+        for seen in random.permutation([0, 1] * 6).tolist():
+            kind = ("faces", "houses")[seen if is_confounded else random.integers(2)]
+            image = f"{kind}-{len(viewings)}"
+            viewings.append(
+                {"participant": f"p{person}", "image": image, "category": kind, "seen": seen}
+            )
+
+    result = dejagaze.analyse(write_study(tmp_path, viewings))
+
+    warning = "confounded by category: the share with seen = 1 runs from 0% ('faces') to 100%"
+    assert (warning in "\n".join(terminal_lines(result))) == is_confounded
+    assert result["confounds"] == ["category"] * is_confounded
