@@ -1,135 +1,220 @@
 """A study for sharing. Only what is known to be harmless stays: a filter would miss names."""
 
 import re
-import socket
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import polars as pl
 from msgspec import structs
 
+from dejagaze.exporting.telling import Telling
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.arrays import SAMPLE_COLUMNS
 from dejagaze.shared.gaze.geometry import Item
+from dejagaze.shared.storage.cells import ANSWERS
 from dejagaze.shared.storage.page_columns import LIVE_TYPES
 from dejagaze.shared.storage.study import FIXATION_TYPES, KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
 from dejagaze.shared.terminal import caution
 
-# A device's clock may be the time of day.
-HARMLESS = {*VIEWING_TYPES, *FIXATION_TYPES, *SAMPLE_TYPES, *SAMPLE_COLUMNS, "relevant", "target"}
-HARMLESS -= {"device_time_ms"}
-REASONS = ("aborted", "excluded")
+# By table, since a lab's own column in one may have the heading of ours in another.
+HARMLESS = {
+    "viewings": {*VIEWING_TYPES, "relevant", "target", "experiment", "list"},
+    "fixations": {*FIXATION_TYPES},
+    # A device's clock may be the time of day.
+    "samples": {*SAMPLE_TYPES, *SAMPLE_COLUMNS} - {"device_time_ms"},
+}
+# These hold text by design. Any other column is harmless only if it holds numbers.
+TEXT = {"participant", "image", "category", "phase", "target", "item", "experiment"}
+REASONS = {"aborted", "excluded"}
 WITHHELD = "reason withheld"
-_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_YEAR = r"(19|20)\d\d"
-_DATES = (
-    rf"{_YEAR}[-_./]?(0\d|1[0-2])[-_./]?[0-3]\d",
-    rf"{_YEAR}[-./]\d\d?[-./]\d\d?",
-    rf"\d\d?[-_./]\d\d?[-_./]{_YEAR}(?!\d)",
-    r"\d\d?[./]\d\d?[./]\d\d(?!\d)",
-    rf"\d\d?[-_ .]*{_MONTH}[-_ ,]*{_YEAR}",
-    rf"{_MONTH}[-_ ]+\d\d?[-_ ,]+([\d:]+ )?{_YEAR}",
-    r"1\d{9}(\d{3})?(?!\d)",  # Unix time
-)
-DATE = rf"(?<!\d)({'|'.join(_DATES)})"
-PATH = r"\\|(^|\s)(/|~|\.\./|[a-z]:/)|://|(^|/)(home|users)/"
-HOST = r"@|\.(local|lan|com|org|net|edu)\b|(?<![\d.])(\d{1,3}\.){3}\d{1,3}(?!\d)"
+# A name that no more than this share of the people met may have been chosen for them.
+FEW = 1 / 3
+
+_Viewers = Mapping[str, Sequence[str]]
+"""For each name, the participants who met it."""
 
 
 def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Study, pl.DataFrame]:
     """The study, and the old and new ids. Picture files are left out for their metadata."""
-    tables = [one for one in (study.viewings, study.fixations, study.samples) if one is not None]
-    columns = list(dict.fromkeys(name for table in tables for name in table.columns))
-    telling = _telling(study.participants)
-    for name in keep:
-        if name not in columns:
-            raise InputError(f"{study.name}: no column {name!r} to keep; {suggest(name, columns)}")
-        cells = [table[name].cast(pl.String).unique() for table in tables if name in table.columns]
-        if found := next(filter(telling.search, [name, *pl.concat(cells).drop_nulls()]), None):
-            raise InputError(
-                f"{study.name}: {name!r} holds {found!r}, which may be a date, a path, a host or "
-                "an id; leave it out of --keep"
-            )
-    # Elsewhere than beside our own live result, `item` is a lab's column and may hold anything.
-    harmless = HARMLESS | (set(LIVE_TYPES) if set(LIVE_TYPES) <= set(columns) else set())
-    if dropped := [name for name in columns if name not in harmless and name not in keep]:
-        caution(f"Left out of the anonymous export: {', '.join(dropped)}. --keep keeps a column.")
-    ids = _new_ids(study.participants, seed)
-    items = [item.name for stimulus in study.stimuli.values() for item in stimulus.items]
-    targets = study.viewings.get_column("target", default=pl.Series(dtype=pl.String)).cast(
-        pl.String
-    )
+    telling, random = Telling(study.participants), np.random.default_rng(seed)
+    tables = _shared_columns(study, keep, telling)
+    ids = _new_ids(study.participants, random)
+    viewings, few = tables["viewings"], max(1, FEW * len(ids))
+
+    def plain_names(viewers: _Viewers, kind: str) -> dict[str, str]:
+        owners = {name: people if len(people) <= few else () for name, people in viewers.items()}
+        return _plain_names(owners, kind, telling, random)
+
+    images: _Viewers = {image: [] for image in study.stimuli} | _viewers(viewings, "image")
     names = {
         "participant": ids,
-        "image": _plain_names([*study.viewings["image"], *study.stimuli], "image", telling),
-        "category": _plain_names(study.viewings["category"].drop_nulls(), "category", telling),
-        "target": _plain_names([*items, *targets.drop_nulls()], "item", telling),
+        "image": plain_names(images, "image"),
+        "category": plain_names(_viewers(viewings, "category"), "category"),
     }
-    if "item" in harmless:
-        names["item"] = names["target"]
+    items = _item_viewers(study, images)
+    item_names = plain_names(
+        _viewers(viewings, "item") | _viewers(viewings, "target") | items, "item"
+    )
+    # A column of whole numbers with gaps is often saved as 1.0, and still names the item 1.
+    changed = {f"{name}.0": item_names[name] for name in items if item_names[name] != name}
+    names["target"] = names["item"] = item_names | {
+        cell: new for cell, new in changed.items() if cell not in items
+    }
+    if "experiment" not in keep:  # labs name experiments after people, places and dates
+        names["experiment"] = _numbered(_viewers(viewings, "experiment"), "experiment", random)
 
     def cleaned(table: pl.DataFrame) -> pl.DataFrame:
-        table = table[[name for name in table.columns if name not in dropped]]
-        own = set(table.columns)
+        renamed = names if table is viewings else {"participant": ids}
         return table.with_columns(
-            *(pl.col(one).cast(pl.String).replace(names[one]) for one in own & names.keys()),
             *(
-                pl.when(pl.col(one).is_not_null()).then(pl.lit(WITHHELD)).alias(one)
-                for one in own & {*REASONS} - {*keep}
+                pl.col(column).cast(pl.String).replace(renamed[column])
+                for column in renamed.keys() & table.columns
+            ),
+            *(
+                pl.when(pl.col(column).is_not_null()).then(pl.lit(WITHHELD)).alias(column)
+                for column in REASONS.intersection(table.columns).difference(keep)
             ),
         ).sort(KEY, maintain_order=True)
 
     stimuli = {
         names["image"][image]: structs.replace(
-            one,
-            category=names["category"].get(one.category or ""),
-            items=tuple(Item(names["target"][item.name], item.box) for item in one.items),
+            stimulus,
+            category=names["category"].get(stimulus.category or ""),
+            items=tuple(Item(item_names[item.name], item.box) for item in stimulus.items),
         )
-        for image, one in study.stimuli.items()
+        for image, stimulus in study.stimuli.items()
     }
     shared = replace(
         study,
         name="study",
-        viewings=cleaned(study.viewings),
-        fixations=None if study.fixations is None else cleaned(study.fixations),
-        samples=None if study.samples is None else cleaned(study.samples),
+        viewings=cleaned(viewings),
+        fixations=cleaned(tables["fixations"]) if "fixations" in tables else None,
+        samples=cleaned(tables["samples"]) if "samples" in tables else None,
         stimuli=dict(sorted(stimuli.items())),
         image_files={},
     )
     return shared, pl.DataFrame({"participant": list(ids), "shared_as": list(ids.values())})
 
 
-def _telling(participants: Sequence[str]) -> re.Pattern[str]:
-    """Matches text that may tell who, when or where. Short or numeric ids would match anything."""
-    words = [
-        one for one in (*participants, socket.gethostname()) if len(one) > 2 and not one.isdigit()
-    ]
-    named = [rf"(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])" for word in words]
-    return re.compile("|".join([DATE, PATH, HOST, *named]), re.IGNORECASE)
+def _shared_columns(study: Study, keep: Sequence[str], telling: Telling) -> dict[str, pl.DataFrame]:
+    """Each table with its harmless columns, and those to keep."""
+    tables = {name: table for name in HARMLESS if (table := getattr(study, name)) is not None}
+    columns = list(dict.fromkeys(column for table in tables.values() for column in table.columns))
+    for column in keep:
+        if column not in columns:
+            hint = suggest(column, columns)
+            raise InputError(f"{study.name}: no column {column!r} to keep; {hint}")
+        for table in tables.values():
+            if column in table.columns and (found := _telling_cell(table, column, telling)):
+                raise InputError(
+                    f"{study.name}: {column!r} holds {found!r}, which may be a date, a path, a "
+                    "host or an id; leave it out of --keep"
+                )
+    shared, dropped = {}, []
+    for name, table in tables.items():
+        # Elsewhere than beside our own live result, `item` is a lab's column and may hold anything.
+        live = LIVE_TYPES if name == "viewings" and {*LIVE_TYPES} <= {*table.columns} else ()
+        known = {*HARMLESS[name], *live}
+        unwanted = [
+            cells.name
+            for cells in table
+            if cells.name not in keep and not (cells.name in known and _holds_no_surprise(cells))
+        ]
+        dropped += unwanted
+        # A column of categories would carry into Parquet even those that no row has.
+        shared[name] = table.drop(unwanted).cast({pl.Enum: pl.String, pl.Categorical: pl.String})
+    if dropped:
+        listed = ", ".join(dict.fromkeys(dropped))
+        caution(f"Left out of the anonymous export: {listed}. --keep keeps a column.")
+    return shared
 
 
-def _new_ids(participants: Sequence[str], seed: int | None) -> dict[str, str]:
+def _holds_no_surprise(cells: pl.Series) -> bool:
+    """Whether a column under one of our headings holds what ours would."""
+    if cells.name in TEXT | REASONS:
+        return True
+    if cells.name == "relevant":
+        return bool(cells.cast(pl.String).str.to_lowercase().is_in([*ANSWERS, "0.0", "1.0"]).all())
+    if cells.name == "list":
+        return bool(cells.cast(pl.String).str.contains(r"^\d\d?$").all())
+    return _is_numeric(cells)
+
+
+def _is_numeric(cells: pl.Series) -> bool:
+    if cells.dtype != pl.String:
+        return cells.dtype.is_numeric() or cells.dtype == pl.Boolean
+    return cells.cast(pl.Float64, strict=False).count() == cells.count()
+
+
+def _telling_cell(table: pl.DataFrame, column: str, telling: Telling) -> str | None:
+    """The heading or the first cell that may tell something."""
+    if telling.in_text(column) or table[column].dtype.is_nested():
+        return column
+    viewers = _viewers(table, column)
+    if not _is_numeric(table[column]):
+        found = (
+            cell
+            for cell, people in viewers.items()
+            if telling.in_text(cell, people if len(people) == 1 else ())
+        )
+        return next(found, None)
+    # A measurement equals an id now and then. A column of ids does so most of the time.
+    cells = [(cell, person) for cell, people in viewers.items() for person in people]
+    ids = [cell for cell, person in cells if telling.is_id(cell, person)]
+    if len(ids) > len(cells) / 2:
+        return ids[0]
+    return next(filter(telling.when_or_where.search, viewers), None)
+
+
+def _viewers(table: pl.DataFrame, column: str) -> dict[str, list[str]]:
+    if column not in table.columns:
+        return {}
+    pairs = table.select("participant", cell=pl.col(column).cast(pl.String)).drop_nulls().unique()
+    return dict(pairs.group_by("cell").agg("participant").sort("cell").iter_rows())
+
+
+def _item_viewers(study: Study, images: _Viewers) -> dict[str, list[str]]:
+    viewers: dict[str, set[str]] = {}
+    for image, stimulus in study.stimuli.items():
+        for item in stimulus.items:
+            viewers.setdefault(item.name, set()).update(images[image])
+    return {name: sorted(people) for name, people in viewers.items()}
+
+
+def _new_ids(participants: Sequence[str], random: np.random.Generator) -> dict[str, str]:
     """In random order, and never an id that somebody had."""
     prefix = "anon"
-    while any(one.startswith(prefix) for one in participants):
+    while any(name.startswith(prefix) for name in participants):
         prefix += "x"
-    numbers = np.random.default_rng(seed).permutation(len(participants)) + 1
+    numbers = random.permutation(len(participants)) + 1
     digits = max(3, len(str(len(participants))))
-    return {one: f"{prefix}{n:0{digits}}" for one, n in zip(participants, numbers, strict=True)}
+    return {name: f"{prefix}{n:0{digits}}" for name, n in zip(participants, numbers, strict=True)}
 
 
-def _plain_names(names: Iterable[str], kind: str, telling: re.Pattern[str]) -> dict[str, str]:
+def _plain_names(
+    owners: _Viewers, kind: str, telling: Telling, random: np.random.Generator
+) -> dict[str, str]:
     """A name stays if harmless. Else it loses its folders, or if that is not enough, all."""
-    unique = sorted(set(names))
-    plain = {name: name for name in unique if not telling.search(name)}
-    taken, count = set(plain), 0
-    for name in unique:
-        if name not in plain:
-            new = re.split(r"[\\/]", name)[-1] if re.search(r"\.[a-zA-Z]+$", name) else ""
-            new = "" if telling.search(new) else new
-            while not new or new in taken:
-                new = f"{kind}-{(count := count + 1)}"
-            plain[name] = new
-            taken.add(new)
-    return plain
+    plain = {name: name for name, people in owners.items() if not telling.in_text(name, people)}
+    files = {name: re.split(r"[\\/]", name)[-1] for name in owners.keys() - plain.keys()}
+    uses = Counter([*plain, *files.values()])
+    plain |= {
+        name: file
+        for name, file in files.items()
+        if uses[file] == 1
+        and re.search(r"\.[a-zA-Z]+$", file)
+        and not telling.in_text(file, owners[name])
+    }
+    return plain | _numbered(owners.keys() - plain.keys(), kind, random, taken={*plain.values()})
+
+
+def _numbered(
+    names: Iterable[str], kind: str, random: np.random.Generator, taken: Collection[str] = ()
+) -> dict[str, str]:
+    """In random order: in the order of the old names, the numbers would follow the old ids."""
+    ordered = sorted(names)
+    free = (new for number in count(1) if (new := f"{kind}-{number}") not in taken)
+    return {ordered[place]: next(free) for place in random.permutation(len(ordered))}

@@ -27,6 +27,8 @@ MEANINGS = {
     "viewings.pictures": ("", "The picture at each of the page's items, as a JSON list"),
     "p_relevant": ("", "The probability of a relevant picture, as given during the session"),
     "viewings.item": ("", "The likeliest relevant item, as given during the session"),
+    "experiment": ("", "The experiment's name"),
+    "list": ("", "The number of the person's counterbalancing list, from 0"),
     "rate_hz": ("Hz", "The tracker's nominal sampling rate"),
     "p_seen": ("", "The probability of seen that the main model gave during the session"),
     "aborted": ("", "Why the viewing gets no prediction"),

@@ -1,6 +1,7 @@
 import gzip
 import json
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -189,3 +190,103 @@ def test_a_bad_option_leaves_nothing_behind(revealing, tmp_path, options, messag
     with pytest.raises(dejagaze.InputError, match=message):
         dejagaze.export(revealing, tmp_path / "out", **options)
     assert list(tmp_path.iterdir()) == [revealing]
+
+
+def personal_study(folder, ids, image, **columns):
+    """Everybody sees `plain/cat.png` and a picture of their own. Cells are made from the id."""
+    rows = [
+        {"participant": person, "trial": trial, "image": name}
+        | {column: cell(person) if trial else None for column, cell in columns.items()}
+        for person in ids
+        for trial, name in enumerate(["plain/cat.png", image(person)])
+    ]
+    folder.mkdir()
+    viewings = pl.DataFrame(rows, infer_schema_length=None)
+    viewings.write_csv(folder / "viewings.csv")
+    viewings.select(*KEY, x=5, y=5).write_csv(folder / "fixations.csv")
+    (folder / "study.toml").write_text("[screen]\nwidth_px=99\nheight_px=99\npx_per_degree=9")
+    return folder
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_no_id_is_left_anywhere_in_an_anonymous_export(tmp_path, kind):
+    ids = ["007", "1042", "JS"]
+    columns = {"category": "family{}", "target": "{}-nose", "experiment": "pilot of {}"}
+    columns |= {"relevant": "to {}", "list": "for {}", "x": "by {}", "left_x": "{}"}
+    made = {column: text.format for column, text in columns.items()}
+    folder = personal_study(tmp_path / "in", ids, "own/mother{}.png".format, **made)
+    items = "".join(f"own/mother{name}.png,{name}-nose,1,1,5,5\n" for name in ids)
+    (folder / "items.csv").write_text(f"image,item,left,top,width,height\n{items}")
+    fixations = pl.read_csv(folder / "fixations.csv", infer_schema=False)
+    tagged = dict.fromkeys(("image", "phase", "seen"), pl.col("participant") + "'s")
+    fixations.with_columns(**tagged).write_csv(folder / "fixations.csv")
+    (folder / "images" / "plain").mkdir(parents=True)
+    (folder / "images" / "plain" / "cat.png").write_text("taken by JS")
+
+    exported = dejagaze.export(folder, tmp_path / "out", format=kind, anonymise=True)
+
+    everything = "\n".join(f"{name}\n{text}" for name, text in texts(exported).items())
+    assert re.findall(r"(?<![\d.])007|1042|JS(?!ON)", everything) == []
+    after = dejagaze.load(dejagaze.import_files(exported, tmp_path / "back"))
+    own = after.viewings.filter(trial=1)
+    assert sorted(own["image"]) == ["image-1", "image-2", "image-3"]
+    assert sorted(own["experiment"]) == ["experiment-1", "experiment-2", "experiment-3"]
+    assert [after.stimuli[image].items[0].name for image in own["image"]] == own["target"].to_list()
+    assert set(after.viewings.filter(trial=0)["image"]) == {"plain/cat.png"}
+
+
+@pytest.mark.parametrize(
+    ("participant", "image"),
+    [
+        ("JS", "js_1.png"),
+        ("JS", "jsface.png"),
+        ("007", "s7.png"),
+        ("7", "face07.png"),
+        ("p01", "P-01.png"),
+        ("sub-12", "12.png"),
+        ("Ann Smith", "ann_smith2.png"),
+        ("Zoë", "zoe.png"),
+        ("猫", "猫_1.png"),
+    ],
+)
+def test_an_id_is_known_however_a_name_spells_it(tmp_path, participant, image):
+    own = {participant: image, "other": "dog.png"}
+    folder = personal_study(tmp_path / "in", list(own), own.get)
+    after = dejagaze.load(dejagaze.export(folder, tmp_path / "out", anonymise=True))
+    assert set(after.viewings["image"]) == {"plain/cat.png", "dog.png", "image-1"}
+
+
+def test_new_names_do_not_follow_the_order_of_the_old_ids(tmp_path):
+    ids = [f"p{number:02}" for number in range(20)]
+    folder, key = personal_study(tmp_path / "in", ids, "{}/face.png".format), tmp_path / "key.csv"
+
+    after = dejagaze.load(
+        dejagaze.export(folder, tmp_path / "out", anonymise=True, key=key, seed=0)
+    )
+
+    shown = dict(after.viewings.filter(trial=1).select("participant", "image").rows())
+    numbers = [int(shown[new].removeprefix("image-")) for new in pl.read_csv(key)["shared_as"]]
+    assert sorted(numbers) == list(range(1, 21)) != numbers
+
+
+def test_small_numbers_as_ids_cost_no_shared_name_and_no_honest_column(tmp_path):
+    columns = {
+        "list": lambda name: int(name) % 2,
+        "age": lambda name: 7 - int(name),
+        "subject": int,
+    }
+    folder = personal_study(tmp_path / "in", list("123456"), lambda _: "3.png", **columns)
+
+    after = dejagaze.load(dejagaze.export(folder, tmp_path / "out", anonymise=True, keep="age"))
+
+    assert set(after.viewings["image"]) == {"plain/cat.png", "3.png"}
+    assert (after.viewings["list"].n_unique(), after.viewings["age"].count()) == (3, 6)
+    with pytest.raises(dejagaze.InputError, match="'subject' holds '1'"):
+        dejagaze.export(folder, tmp_path / "again", anonymise=True, keep="subject")
+
+
+@pytest.mark.parametrize("note", ["met 007", "1042", "by JS"])
+def test_a_column_that_holds_an_id_cannot_be_kept(tmp_path, note):
+    folder = personal_study(tmp_path / "in", ["007", "1042", "JS"], str, note=lambda _: note)
+    with pytest.raises(dejagaze.InputError, match=f"'note' holds '{note}'"):
+        dejagaze.export(folder, tmp_path / "out", anonymise=True, keep="note")
