@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
+from scipy import sparse
 from sklearn.model_selection import StratifiedKFold
 
 from dejagaze.feedback import working
@@ -52,9 +53,12 @@ def retrieval(
     # Exact, or pictures that were added later would differ from the rest for that reason alone.
     indexed = index(folder, exact=True)
     rows, labels = _each_once(indexed, sought)
-    _check_folds(folder, int(labels.sum()), int((~labels).sum()), folds)
     vectors = {name: getattr(indexed, name)[rows] for name in ("edges", "colour", BASELINE)}
-    verdicts = held_out(vectors, labels, folds, seed)
+    groups = near_copy_groups(vectors["edges"])
+    relevant_groups = len(np.unique(groups[labels]))
+    other_groups = int(groups.max()) + 1 - relevant_groups
+    _check_folds(folder, relevant_groups, other_groups, folds, " (counting near copies once)")
+    verdicts = held_out(vectors, labels, groups, folds, seed)
     methods = {name: figures(one, labels) for name, one in verdicts.items()}
     baselines = {
         BASELINE: methods.pop(BASELINE),
@@ -70,7 +74,9 @@ def retrieval(
         "methods": methods,
         "baselines": baselines,
         "skipped": indexed.skipped,
-        "warnings": _warnings(len(indexed.names) - len(rows), _near_copies(vectors["edges"])),
+        "warnings": _warnings(
+            len(indexed.names) - len(rows), int((np.bincount(groups)[groups] > 1).sum())
+        ),
     }
     if report_file:
         from dejagaze.reports.retrieval import write_report  # matplotlib is slow to import
@@ -80,10 +86,15 @@ def retrieval(
 
 
 def held_out(
-    vectors: Mapping[str, Vectors], labels: Mask, folds: int, seed: int
+    vectors: Mapping[str, Vectors], labels: Mask, groups: Integers, folds: int, seed: int
 ) -> dict[str, Verdicts]:
-    """Each picture's verdicts, from models that never met its label."""
-    splits = list(StratifiedKFold(folds, shuffle=True, random_state=seed).split(labels, labels))
+    """Each picture's verdicts, from models that never met a picture of its group."""
+    has_relevant = np.bincount(groups, labels) > 0
+    dealer = StratifiedKFold(folds, shuffle=True, random_state=seed)
+    splits = [
+        [np.flatnonzero(np.isin(groups, side)) for side in split]
+        for split in dealer.split(has_relevant, has_relevant)
+    ]
     verdicts = {name: Verdicts(np.zeros(len(labels)), np.zeros_like(labels)) for name in METHODS}
     processes = min(cpu_count(), folds) if len(labels) >= WORTH_WORKERS else 1
     with working("Judging folds", folds) as advance:
@@ -106,8 +117,9 @@ def _from_folder(folder: Path, relevant: Path) -> str:
     return relevant.as_posix()
 
 
-def _check_folds(folder: Path, relevant: int, others: int, folds: int) -> None:
-    fewest, found = min(relevant, others), f"{relevant:,} relevant and {others:,} other pictures"
+def _check_folds(folder: Path, relevant: int, others: int, folds: int, counting: str = "") -> None:
+    fewest = min(relevant, others)
+    found = f"{relevant:,} relevant and {others:,} other pictures{counting}"
     if fewest < MIN_OF_A_CLASS:
         raise InputError(f"{folder}: {found}; it takes {MIN_OF_A_CLASS} different ones of each")
     if not 2 <= folds <= fewest:
@@ -124,11 +136,13 @@ def _each_once(indexed: Index, sought: set[str]) -> tuple[Integers, Mask]:
     return np.array(rows), np.array([indexed.names[row] in sought for row in rows])
 
 
-def _near_copies(edges: Vectors) -> int:
-    """How many pictures have one besides themselves."""
+def near_copy_groups(edges: Vectors) -> Integers:
+    """A number for each picture, which those that look almost the same have in common."""
     unit = unit_length(edges)
     parts = np.array_split(unit, 1 + len(unit) // 1_000)
-    return sum(int(((part @ unit.T > NEAR_COPY).sum(1) > 1).sum()) for part in parts)
+    alike = sparse.vstack([sparse.csr_array(part @ unit.T > NEAR_COPY) for part in parts])
+    groups: Integers = sparse.csgraph.connected_components(alike, directed=False)[1]
+    return groups
 
 
 def _warnings(copies: int, near_copies: int) -> list[str]:
@@ -137,7 +151,7 @@ def _warnings(copies: int, near_copies: int) -> list[str]:
         warnings.append(f"Left out {counted(copies, 'file')} with the same content as another.")
     if near_copies:
         warnings.append(
-            f"{near_copies:,} pictures look almost the same as another. A pair in two folds "
-            "flatters the figures; keep one of each."
+            f"{near_copies:,} pictures look almost the same as another. Each stayed in the same "
+            "fold as its like."
         )
     return warnings

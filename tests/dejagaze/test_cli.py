@@ -11,7 +11,7 @@ from dejagaze.cli import app
 
 def test_every_command_has_a_function_behind_it():
     names = [command.callback.__name__ for command in app.registered_commands]
-    assert len(names) >= 10
+    assert {"run", "train", "import_files", "export"} <= set(names)
     assert all(callable(getattr(dejagaze, name)) for name in names)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from drawn_pictures import draw_folder
+from drawn_pictures import draw, draw_folder
 from PIL import Image
 from sklearn import metrics
 from typer.testing import CliRunner
@@ -78,8 +78,18 @@ def test_labels_that_the_look_cannot_tell_score_at_chance():
     rng = np.random.default_rng(0)
     vectors = dict.fromkeys(("edges", "colour", "histogram"), rng.normal(size=(160, 64)))
     labels = np.arange(160) < 60
-    for verdicts in held_out(vectors, labels, folds=2, seed=0).values():
+    for verdicts in held_out(vectors, labels, np.arange(160), folds=2, seed=0).values():
         assert figures(verdicts, labels)["auc"] == pytest.approx(0.5, abs=0.12)
+
+
+def test_near_copies_do_not_give_random_labels_away(tmp_path, monkeypatch):
+    monkeypatch.setattr(describing, "VOCABULARY_PATCHES", 2_000)
+    for seed in range(40):
+        draw(original := tmp_path / ("sought", "other")[seed % 2] / f"{seed}.png", seed)
+        Image.open(original).save(original.with_suffix(".bmp"))
+    result = dejagaze.retrieval(tmp_path, "sought", folds=4)
+    assert result["pictures"] == 80
+    assert result["methods"]["combined"]["auc"] < 0.7
 
 
 def test_the_figures_are_those_of_scikit_learn():
@@ -121,5 +131,5 @@ def test_the_gallery_shows_the_best_and_says_what_steered_it(folder, tmp_path, g
 
 def test_animals_are_found_among_real_photos(real_data):
     result = dejagaze.retrieval(real_data / "photos", "animal")
-    assert result["methods"]["combined"]["auc"] >= 0.83
-    assert result["methods"]["combined"]["recall"] > 0.5
+    assert result["methods"]["combined"]["auc"] == pytest.approx(0.844, abs=0.015)
+    assert result["methods"]["combined"]["recall"] == pytest.approx(0.58, abs=0.07)
