@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,9 +10,9 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.session.settings import checked
 from dejagaze.shared.storage.data import load_data
-from dejagaze.shared.storage.recording import SUFFIX
+from dejagaze.shared.storage.result_kinds import refuse_other_file
 from dejagaze.shared.storage.study import Study
-from dejagaze.shared.storage.study_folder import TABLES, is_study_folder
+from dejagaze.shared.storage.study_folder import study_table_at
 
 Location = str | os.PathLike[str]
 Data = Location | Sequence[Location]
@@ -37,27 +36,23 @@ def checked_detector(detector: str | None) -> str | None:
     return detector and str(checked("detector", detector, "--detector"))
 
 
-def result_files(inputs: Data, *outs: Location | None) -> list[Path | None]:
-    """Files for results, checked before the long work. They replace older results, never data."""
-    read = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    paths = [None if out is None else Path(out) for out in outs]
-    named = [path.resolve() for path in paths if path]
-    for path in filter(None, paths):
-        if path.is_file() and _holds_data(path, read):
-            raise InputError(f"{path}: holds data, which is never overwritten; name another file")
+def result_files(**outs: Location | None) -> list[Path | None]:
+    """Files for results, each under its name in `KINDS`, checked before the long work."""
+    paths = {kind: Path(out) for kind, out in outs.items() if out is not None}
+    named = [path.resolve() for path in paths.values()]
+    for kind, path in paths.items():
         if named.count(path.resolve()) > 1:
             raise InputError(f"{path}: is named for two results; give each its own file")
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path}: not a regular file; name a file to write")
+        # Fixations may join a study that has none. Once there, they are its data.
+        if (table := study_table_at(path)) and (table != kind or path.exists()):
+            raise InputError(
+                f"{path}: is the name of a study's table, which is never overwritten; "
+                "name another file"
+            )
         try:
-            folder = next(one for one in path.absolute().parents if one.exists())
+            refuse_other_file(path, kind)
+            folder = next(parent for parent in path.absolute().parents if parent.exists())
             tempfile.TemporaryFile(dir=folder).close()
         except OSError as error:
             raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
-    return paths
-
-
-def _holds_data(path: Path, inputs: Sequence[Location]) -> bool:
-    table = path.name.lower().partition(".")[0] in TABLES and is_study_folder(path.parent)
-    an_input = any(map(path.samefile, filter(os.path.exists, inputs)))
-    return table or an_input or path.suffix == SUFFIX or zipfile.is_zipfile(path)
+    return [paths.get(kind) for kind in outs]

@@ -41,7 +41,7 @@ def analyse(
 
     A part that the data cannot support is None, and `left_out` says why.
     """
-    [report_file] = result_files(data, report)
+    [report_file] = result_files(analysis=report)
     detector = checked_detector(detector)
     study = read_study(data)
     task: Task = "page" if study.setup().collage else "seen"

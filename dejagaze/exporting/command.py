@@ -29,7 +29,7 @@ def fixations(
     data: Data, out: Location | None = None, *, detector: str | None = None
 ) -> pl.DataFrame:
     """The `fixations` table, detected from the samples of `data`."""
-    [path] = result_files(data, out)
+    [path] = result_files(fixations=out)
     detector = checked_detector(detector)
     study = read_study(data)
     table = _detected(study, detector or study.detector)
@@ -61,7 +61,8 @@ def export(
         raise InputError(f"--format {format}: unknown; {suggest(format, get_args(Format))}")
     if (keep or key) and not anonymise:
         raise InputError("--keep and --key go with --anonymise; add it")
-    if key and (Path(key).exists() or Path(key).resolve().is_relative_to(folder.resolve())):
+    [key_file] = result_files(key=key)
+    if key_file and key_file.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{key}: the key must be a new file outside {folder}; name another")
     refuse_used_folder(folder)
     study = completed(read_study(data, each_eye=True))
@@ -73,8 +74,8 @@ def export(
         else:
             fill_study_folder(study, draft, format)
             write_codebook(study, draft)
-        if key:
-            write_table(ids, Path(key))
+        if key_file:
+            write_table(ids, key_file)
     if study.simulated:
         caution("This gaze is simulated, and the export says so.")
     return folder

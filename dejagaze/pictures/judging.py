@@ -48,7 +48,7 @@ def retrieval(
     sub_folder = _from_folder(folder, Path(relevant))
     sought = set(pictures_in(names, sub_folder, f"{folder}: --relevant"))
     _check_folds(folder, len(sought), len(names) - len(sought), folds)
-    (report_file,) = result_files([folder / name for name in names], report)
+    (report_file,) = result_files(retrieval=report)
 
     # Exact, or pictures that were added later would differ from the rest for that reason alone.
     indexed = index(folder, exact=True)

@@ -13,6 +13,7 @@ from dejagaze.reports.tables import SIMULATED, counted
 from dejagaze.reports.thumbnails import thumbnail
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.retrieval.index import Index
+from dejagaze.shared.storage.result_kinds import refuse_other_file
 
 Gaze = Literal["tracker", "simulated", "mouse"]
 
@@ -42,6 +43,7 @@ def write_gallery(
     warnings: Sequence[str] = (),
 ) -> None:
     """`ranking` is the ranker's. `feedback` is P(relevant) for each row shown, or NaN for none."""
+    refuse_other_file(path, "gallery")
     rows, scores = (one[:top].tolist() for one in ranking)
     tiles = [
         _Tile(

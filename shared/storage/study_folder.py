@@ -19,7 +19,7 @@ from dejagaze.shared.storage.text import read_toml
 from dejagaze.shared.terminal import caution
 
 FORMAT = 1
-TABLES = ("study", "viewings", "fixations", "samples", "items", "placements")
+TABLES = ("viewings", "fixations", "samples", "items", "placements")
 BOX = ("left", "top", "width", "height")
 ITEM_TYPES = {"image": pl.String(), "item": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
 PLACEMENT_TYPES = {"image": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
@@ -43,6 +43,13 @@ class _StudyFile(msgspec.Struct, omit_defaults=True):
 
 def is_study_folder(path: Path) -> bool:
     return (path / "study.toml").exists() or _find_table(path, "viewings") is not None
+
+
+def study_table_at(path: Path) -> str | None:
+    """The table that a file at `path` would be read as, if it lies in a study folder."""
+    name, dot, suffix = path.name.lower().partition(".")
+    is_table = name in TABLES and dot + suffix in SUFFIXES
+    return name if is_table and is_study_folder(path.parent) else None
 
 
 def read_study_folder(
