@@ -68,7 +68,7 @@ def predict(
     task = model.description.task
     if sets is not None and task != "seen":
         raise InputError(f"{name} is for the task {task!r}, and --sets for 'seen'; leave it out")
-    [path] = result_files(data, out)
+    [path] = result_files(predictions=out)
     dataset = read_dataset(data, model.description.setup.detector)
     if reason := model.misfit(dataset.setup):
         raise InputError(f"{name} cannot score {dataset.name}: {reason}")

@@ -67,7 +67,7 @@ def evaluate(
         check_address(cluster)
         if jobs is not None:
             raise InputError("--jobs counts this machine's processes; leave it out with --cluster")
-    report_file, predictions_file = result_files(data, report, predictions)
+    report_file, predictions_file = result_files(evaluation=report, held_out=predictions)
     dataset = read_dataset(data, detector)
     if task == "seen" and dataset.setup.collage and label == "seen":
         raise InputError(
