@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers
@@ -23,6 +24,9 @@ from dejagaze.shared.storage.viewing_gaze import SampledViewing, sampled_viewing
 
 Mask = NDArray[np.bool_]
 
+# The share of the viewings, and of each class, that may be too short for the default window.
+MOST_TOO_SHORT = 0.1
+
 
 def detect_all(sampled: Iterable[SampledViewing], screen: Screen, preset: str) -> list[Fixations]:
     return [
@@ -37,6 +41,25 @@ def detect_all(sampled: Iterable[SampledViewing], screen: Screen, preset: str) -
     ]
 
 
+def usual_exposures(viewings: pl.DataFrame) -> tuple[float, float] | None:
+    """The shortest and the longest showing, leaving aside a few that were cut short.
+
+    The shortest is the default window, so it is the one that keeps the most gaze in all.
+    """
+    counted = viewings.filter(pl.col("aborted").is_null() & pl.col("excluded").is_null())
+    counted = counted.select("seen", "duration_ms").drop_nulls("duration_ms")
+    if counted.is_empty():
+        return None
+    limit_ms = min(
+        np.quantile(part["duration_ms"].to_numpy(), MOST_TOO_SHORT, method="inverted_cdf")
+        for part in (counted, *counted.drop_nulls("seen").partition_by("seen"))
+    )
+    durations_ms = counted["duration_ms"].sort().to_numpy()
+    gaze_ms = durations_ms * np.arange(len(durations_ms), 0, -1)
+    best = gaze_ms[durations_ms <= limit_ms].argmax()
+    return float(durations_ms[best]), float(durations_ms[-1])
+
+
 class Dataset:
     """Rows are those of `table`: person by person, in order of showing.
 
@@ -48,7 +71,7 @@ class Dataset:
         self.table = study.viewings
         self.stimuli = study.stimuli
         self.image_files = study.image_files
-        self.setup = study.setup(detector)
+        self.setup = replace(study.setup(detector), exposure_ms=usual_exposures(self.table))
         self.participants = study.participants
         self.people: Integers = self.table["participant"].rle_id().cast(pl.Int64).to_numpy()
         sampled = [] if study.samples is None else sampled_viewings(self.table, study.samples)

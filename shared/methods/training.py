@@ -13,13 +13,12 @@ from threadpoolctl import threadpool_limits
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.gaze.setup import Setup
-from dejagaze.shared.methods.dataset import Dataset, Mask
+from dejagaze.shared.methods.dataset import Dataset, Mask, usual_exposures
 from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet, Viewing
 from dejagaze.shared.methods.model import Description, Label, Model
 from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task, method_named
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import FRAME_SLACK_MS, MIN_WINDOW_MS
-from dejagaze.shared.storage.study import exposure_range
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +27,7 @@ class Recipe:
     method: str = DEFAULT_METHOD
     label: Label = "seen"
     window_ms: float | None = None
-    """None: the shortest exposure in the training rows, or all of a page."""
+    """None: the shortest usual exposure in the training rows, or all of a page."""
     accuracy: float | None = None
     """If given, the model answers "unsure" where it could not be this accurate."""
     seed: int = 0
@@ -54,7 +53,7 @@ def train_model(
     method = method_named(recipe.method, recipe.task)
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
     labels = dataset.labels(recipe.label, recipe.task) if labels is None else labels
-    setup = replace(dataset.setup, exposure_ms=exposure_range(dataset.table.filter(rows)))
+    setup = replace(dataset.setup, exposure_ms=usual_exposures(dataset.table.filter(rows)))
     window_ms = choose_window(dataset.name, setup, recipe.window_ms, recipe.task)
     admitted = dataset.admitted(window_ms, recipe.task)
     usable = {
@@ -140,7 +139,7 @@ def choose_window(
             return None
         if exposure_ms[0] < MIN_WINDOW_MS:
             raise InputError(
-                f"{name}: the shortest duration_ms is {exposure_ms[0]:g}, too short to score; "
+                f"{name}: duration_ms is often as low as {exposure_ms[0]:g}, too short to score; "
                 "check its unit, or set --window-ms to leave shorter viewings out"
             )
         return exposure_ms[0]
@@ -172,7 +171,7 @@ def window_caution(
     typical_ms = dataset.table["duration_ms"].median()
     if asked_ms is None and isinstance(typical_ms, float) and window_ms < typical_ms / 2:
         return (
-            f"Only the first {window_ms:g} ms are used, the shortest viewing, where the median is "
-            f"{typical_ms:g} ms. --window-ms uses more, and leaves shorter viewings out."
+            f"Only the first {window_ms:g} ms are used, since many viewings are that short. The "
+            f"median is {typical_ms:g} ms. --window-ms uses more, and leaves shorter viewings out."
         )
     return None
