@@ -48,7 +48,7 @@ def accuracy(dataset: Dataset, folds: list[Fold], methods: tuple[str, ...], seed
     recipes = [Recipe(method=name, seed=seed) for name in methods]
     (held_out,) = cross_validate(dataset, recipes, folds, [dataset.labels()], jobs=1)
     for name, one in held_out.methods.items():
-        result = scored(dataset, one.probability)
+        result = scored(dataset, one.judged)
         auc = auc_with_interval(result, len(dataset.participants), seed)
         print(f"  {dataset.name:18}{name:21}{auc}  {calibration_error(result):.3f}", flush=True)
 

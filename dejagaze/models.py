@@ -3,21 +3,32 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, read_dataset, result_files
 from dejagaze.shared.errors import InputError, suggest
+from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.finishing import train_to_keep
 from dejagaze.shared.methods.model import Label, Model
+from dejagaze.shared.methods.pooling import Verdicts
 from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task
 from dejagaze.shared.methods.scoring import Score
-from dejagaze.shared.methods.training import Recipe, score_rows, window_caution
+from dejagaze.shared.methods.training import Recipe, score_rows
 from dejagaze.shared.methods.unsure import NEVER_SURE
 from dejagaze.shared.storage.model_file import load_model, save_model
 from dejagaze.shared.storage.study import KEY, viewing_sets
 from dejagaze.shared.storage.tables import write_table
 from dejagaze.shared.terminal import caution
+
+VERDICT_TYPES = {
+    "participant": pl.String(),
+    "set": pl.String(),
+    "p_seen": pl.Float64(),
+    "reason": pl.String(),
+    "viewings": pl.UInt32(),
+}
 
 
 def train(
@@ -34,6 +45,8 @@ def train(
     seed: int = 0,
 ) -> Model:
     """Train on everyone in `data` but those in `exclude`, and save the model if `out` is given."""
+    from dejagaze.evaluation.cautions import training_cautions  # predicting needs none of it
+
     recipe = Recipe(
         task=task, method=method, label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
     )
@@ -46,8 +59,7 @@ def train(
     rows = ~dataset.table["participant"].is_in(left_out).to_numpy()
     with working("Training"):
         model = train_to_keep(dataset, recipe, rows)
-    used_ms = model.description.window_ms
-    if note := window_caution(dataset, used_ms, asked_ms=window_ms, task=task):
+    for note in training_cautions(dataset, recipe, rows, model.description.window_ms):
         caution(note)
     if (unsure := model.description.unsure) and unsure.margin == NEVER_SURE:
         caution(f"No threshold reaches {unsure.accuracy:.0%} here, so every call will be unsure.")
@@ -77,8 +89,11 @@ def predict(
     set_names = None if sets is None else viewing_sets(dataset.table, sets, dataset.name)
     with working("Scoring"):
         scores = score_rows(model, dataset, explains=sets is None)
-    table = dataset.table.select(*KEY, **_columns(scores, task))
-    table = (table if set_names is None else _verdicts(model, table, set_names)).with_columns(
+    table = (
+        dataset.table.select(*KEY, **_columns(scores, task))
+        if set_names is None
+        else _verdicts(model, dataset, scores, set_names.to_list())
+    ).with_columns(
         in_training=pl.col("participant").is_in(model.description.participants).cast(pl.Int8),
         simulated=pl.lit(dataset.setup.simulated, pl.Int8),
     )
@@ -108,17 +123,23 @@ def _in_words(because: Sequence[tuple[str, float]]) -> str | None:
     return "; ".join(f"{words} ({log_odds:+.2f})" for words, log_odds in because) or None
 
 
-def _verdicts(model: Model, predictions: pl.DataFrame, set_names: pl.Series) -> pl.DataFrame:
-    sets = (
-        predictions.with_columns(set=set_names)
-        .drop_nulls("set")
-        .group_by("participant", "set", maintain_order=True)
-        .agg(pl.col("p_seen").drop_nulls())
-    )
-    pooled = [model.pooling.p_seen(each) if each else None for each in sets["p_seen"].to_list()]
-    viewings = pl.col("p_seen").list.len()
-    return sets.with_columns(
-        p_seen=pl.Series(pooled, dtype=pl.Float64),
-        reason=pl.when(viewings == 0).then(pl.lit("none of its viewings has a prediction")),
-        viewings=viewings,
-    )
+def _verdicts(
+    model: Model, dataset: Dataset, scores: Sequence[Score], set_names: Sequence[str | None]
+) -> pl.DataFrame:
+    """Each as it stood after its set's last viewing, as it would live."""
+    table = []
+    everyone = dataset.by_person(np.arange(len(scores)))
+    for participant, rows in zip(dataset.participants, everyone, strict=True):
+        verdicts, p_seen = Verdicts(model.pooling), {}
+        last = {set_names[row]: row for row in rows if scores[row].evidence is not None}
+        for row in rows:
+            if (evidence := scores[row].evidence) is not None:
+                verdicts.add(pictures := set_names[row], evidence)
+                if pictures is not None and row == last[pictures]:
+                    p_seen[pictures] = verdicts.p_seen(pictures)
+        for pictures in dict.fromkeys(set_names[row] for row in rows):
+            if pictures is not None:
+                reason = None if pictures in p_seen else "none of its viewings has a prediction"
+                count = verdicts.count(pictures)
+                table.append((participant, pictures, p_seen.get(pictures), reason, count))
+    return pl.DataFrame(table, VERDICT_TYPES, orient="row")

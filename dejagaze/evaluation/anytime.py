@@ -42,7 +42,7 @@ def running_predictions(
     Until a fixation has ended there is none; for the task `seen` it is the training prior.
     """
     scorer, task = Scorer(model), model.description.task
-    prior = Score(probability(model.pooling.prior_log_odds) if task == "seen" else None)
+    prior = Score(probability(model.prior_log_odds) if task == "seen" else None)
     scores: list[Score] = []
     for viewing in admitted:
         if isinstance(viewing, str):

@@ -13,6 +13,8 @@ from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.registry import Task
 
 BINS = 8
+# In standard errors. Chance passes it in one or two training folds of a hundred.
+MIN_AGREEMENT = 3.0
 
 
 @dataclass(frozen=True)
@@ -112,18 +114,33 @@ def predict_from(values: pl.Series, labels: Integers, folds: Sequence[Fold]) -> 
     The classes weigh equally. Otherwise a fold's base rate, which falls as that of the held-out
     people rises, would put even a constant below chance.
     """
-    shares = np.empty(len(labels))
+    shares = np.full(len(labels), 0.5)
     if not values.dtype.is_numeric():
         values = values.cast(pl.Enum(values.drop_nulls().unique().sort()))  # ranks far faster
     for fold in folds:
         training = fold.training & (labels != UNLABELLED)
-        level = levels(values, training)
-        unseen, seen = (
-            counts * (training.sum() / 2 / max(1, counts.sum()))
-            for counts in (
-                np.bincount(level[training & (labels == one)], minlength=level.max() + 1)
-                for one in (0, 1)
-            )
-        )
+        level, own = levels(values, training), labels[training]
+        if not levels_agree(level[training], (own - (share := own.mean()))[:, None]):
+            continue
+        counts, seen = (np.bincount(level[training], part, level.max() + 1) for part in (None, own))
+        # In steps of about two standard errors, so that one person's absence seldom moves it.
+        steps = 2 * np.maximum(np.floor(np.sqrt(counts / (share * (1 - share))) / 4), 1)
+        seen = counts * np.round(steps * seen / np.maximum(counts, 1)) / steps
+        seen, unseen = seen / (2 * share), (counts - seen) / (2 * (1 - share))
         shares[fold.held_out] = ((seen + 0.5) / (seen + unseen + 1))[level[fold.held_out]]
     return shares.round(12)  # so that ties stay ties
+
+
+def levels_agree(level: Integers, residuals: Floats) -> bool:
+    """Whether viewings of one level share their label clearly more often than by chance.
+
+    A baseline learns only then. Holding a person out tilts the others' counts the opposite way, so
+    one that learnt from noise or from counterbalancing would score below chance. `residuals` are
+    the labels less what was expected: one column, or one for each place.
+    """
+    totals = np.array([np.bincount(level, column) for column in residuals.T])
+    squares = (residuals**2).sum(axis=1)
+    agreement = (totals**2).sum() - squares.sum()  # summed over pairs of viewings of one level
+    pairs = (np.bincount(level, squares) ** 2).sum() - (squares**2).sum()
+    variance = 2 * pairs / max(residuals.shape[1] - 1, 1)
+    return bool(variance > 1e-9 and agreement > MIN_AGREEMENT * np.sqrt(variance))

@@ -18,7 +18,7 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods import registry
 from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Label
-from dejagaze.shared.methods.training import Recipe, choose_window, window_caution
+from dejagaze.shared.methods.training import Recipe, training_window, window_caution
 from dejagaze.shared.storage.tables import write_table
 
 FEW_PEOPLE = 8
@@ -78,7 +78,7 @@ def evaluate(
         dataset, folds, hold_out_images=hold_out_images, seed=seed, task=task, labels=labels.judged
     )
     refuse_one_class_folds(dataset, splits, labels.training, task)
-    used_ms = choose_window(dataset.name, dataset.setup, window_ms, task)
+    used_ms = training_window(dataset, recipe, np.ones(dataset.table.height, bool), dataset.setup)
     curves = curves or bool(report)
 
     with nullcontext(jobs) if cluster is None else connected(cluster, dataset) as workers:

@@ -1,8 +1,8 @@
 """Plain warnings where something other than gaze gives the label away.
 
-A baseline's held-out score cannot decide this. Counterbalancing drives it below chance, which can
-hide a confound, and with few people it is noisy. So the design is tested directly: are the labels
-spread over a baseline's levels less evenly than shuffling within each person would spread them?
+A baseline's held-out score cannot decide this: with few people it is noisy, and with one there is
+none. So the design is tested directly: are the labels spread over a baseline's levels less evenly
+than shuffling within each person would spread them?
 """
 
 from collections.abc import Mapping
@@ -24,16 +24,9 @@ FALSE_ALARM_RATE = 1e-4
 # A large study shows imbalances too slight to matter. This is Cohen's small effect.
 MIN_CRAMERS_V = 0.1
 MIN_AUC = 0.6
+# Twelve viewings, in two categories that equal the label, just pass this.
+SETTLED_BY_LUCK = 1e-3
 CLEARLY_OFF_CHANCE = 0.03
-
-COUNTERBALANCED = (
-    "Below chance because the design is counterbalanced: what was old for a held-out person was "
-    "more often new for the others. That is no confound."
-)
-BELOW_CHANCE = (
-    "Below chance, as often happens with no signal: holding a person out tilts the others' "
-    "counts the opposite way. That is no confound."
-)
 
 
 @dataclass(frozen=True)
@@ -62,10 +55,6 @@ class Imbalance:
         strength = (self.chi_square - self.degrees_of_freedom) / self.viewings
         return bool(p < FALSE_ALARM_RATE and strength >= MIN_CRAMERS_V**2)
 
-    @property
-    def more_even_than_chance(self) -> bool:
-        return self.chi_square < self.degrees_of_freedom / 2
-
 
 def check_design(
     dataset: Dataset,
@@ -74,7 +63,10 @@ def check_design(
     label: str,
     task: Task,
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The warnings by what is confounded, and the notes that explain a baseline's score."""
+    """The warnings by what is confounded, and the notes that explain a baseline's score.
+
+    `baselines` holds their held-out figures, and is empty where there are none.
+    """
     rows = labels != UNLABELLED
     labels, people = labels[rows], dataset.people[rows]
     commoner_share = np.bincount(labels).max() / len(labels)
@@ -86,12 +78,15 @@ def check_design(
         values = baseline.values(dataset).filter(rows)
         level = levels(values, np.ones(len(values), bool))
         imbalance = Imbalance.of(level, labels, people)
-        auc, accuracy = baselines[name]["auc"], baselines[name]["accuracy"]
+        held_out = baselines.get(name, {"auc": 0.5, "accuracy": commoner_share})
+        auc, accuracy = held_out["auc"], held_out["accuracy"]
         if values.n_unique() == 1:
             state = "unknown" if values.has_nulls() else "always the same"
             notes[name] = f"Nothing to go on: the {baseline.subject} is {state}."
         elif baseline.risk and (
-            imbalance.is_telling or (task == "page" and _surely_predicts(auc, labels))
+            imbalance.is_telling
+            or _settles_label(level, labels)
+            or (task == "page" and _surely_predicts(auc, labels))
         ):
             alone = (
                 f" Alone, it gets {accuracy:.0%} right."
@@ -102,10 +97,20 @@ def check_design(
                 f"The design is confounded by {baseline.subject}: the share with {label} = 1 runs "
                 f"{_extremes(values, level, labels, baseline.level)}.{alone} {baseline.risk}"
             )
-        elif auc < 0.5 - CLEARLY_OFF_CHANCE:
-            designed = name in ("position", "image") and imbalance.more_even_than_chance
-            notes[name] = COUNTERBALANCED if designed and task == "seen" else BELOW_CHANCE
+        elif auc == 0.5:
+            notes[name] = f"At chance: in training, the {baseline.subject} tells nothing."
     return warnings, notes
+
+
+def _settles_label(level: Integers, labels: Integers) -> bool:
+    """Whether every level holds one class only, which luck would rarely bring about.
+
+    The chi-square misses this in a small study, and where each person has one class only.
+    """
+    counts, share = np.bincount(level), labels.mean()
+    seen, counts = np.bincount(level, labels)[counts > 0], counts[counts > 0]
+    by_luck = np.prod(share**counts + (1 - share) ** counts)
+    return bool(((seen == 0) | (seen == counts)).all() and by_luck < SETTLED_BY_LUCK)
 
 
 def _surely_predicts(auc: float, labels: Integers) -> bool:

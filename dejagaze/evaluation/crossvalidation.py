@@ -1,6 +1,5 @@
 """Predictions for people whom a model never met, through the code of `train` and `predict`."""
 
-import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,10 +12,12 @@ from dejagaze.evaluation.anytime import running_predictions
 from dejagaze.evaluation.dispatch import Jobs, spread
 from dejagaze.evaluation.folds import Fold
 from dejagaze.evaluation.items import item_probabilities, most_items
+from dejagaze.evaluation.priors import common_prior, shifted
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UnsupportedDataError
 from dejagaze.shared.methods.model import Model
+from dejagaze.shared.methods.registry import method_named
 from dejagaze.shared.methods.scoring import Score
 from dejagaze.shared.methods.training import Recipe, score_rows, train_model
 from dejagaze.shared.methods.unsure import with_unsure
@@ -27,16 +28,16 @@ class HeldOut:
     """One method's predictions, one for each row of the dataset."""
 
     probability: Floats
-    """P(seen), P(relevant) or that of the item chosen. NaN where there is none."""
+    """P(seen), P(relevant) or that of the item chosen, as its fold gave it. NaN for none."""
     reasons: dict[int, str] = field(default_factory=dict)
     seconds: float = 0.0
     extras: dict[str, Floats] = field(default_factory=dict)
-    """By row too: `evidence` and `sure`, or `items`; and if asked for, `running` and `personal`."""
+    """By row too: `judged`, `prior`, `evidence` and `sure`; if asked, `running` and `personal`."""
 
     @property
     def judged(self) -> Floats:
-        """For the task `item`, the probability of every item."""
-        return self.extras.get("items", self.probability)
+        """With one prior for all folds. For the task `item`, the probability of every item."""
+        return self.extras["judged"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +109,9 @@ def validate_runs(
                 else:
                     _add(methods[recipe.method], part, fold)
             advance()
+        for recipe in recipes:
+            if recipe.task != "item" and method_named(recipe.method, recipe.task).learns_prior:
+                _move_to_one_prior(methods[recipe.method], run.labels)
         yield CrossValidation({n: one for n, one in methods.items() if n not in skipped}, skipped)
     next(parts, None)  # lets joblib end its run
 
@@ -120,6 +124,12 @@ def _add(whole: HeldOut, part: HeldOut, fold: Fold) -> None:
         if key not in whole.extras:
             whole.extras[key] = np.full((len(whole.probability), *values.shape[1:]), np.nan)
         whole.extras[key][fold.held_out] = values
+
+
+def _move_to_one_prior(held_out: HeldOut, labels: Integers) -> None:
+    extras, prior = held_out.extras, common_prior(labels[~np.isnan(held_out.probability)])
+    for key in extras.keys() & {"judged", "running", "personal"}:
+        extras[key] = shifted(extras[key], prior - extras["prior"])
 
 
 def _run_step(dataset: Dataset, step: _Step) -> HeldOut | str:
@@ -145,15 +155,13 @@ def _run_step(dataset: Dataset, step: _Step) -> HeldOut | str:
 def _extras(model: Model, dataset: Dataset, step: _Step, played: list[Score]) -> dict[str, Floats]:
     asked, task, extras = step.extras, step.recipe.task, {}
     if task == "item":
-        extras["items"] = item_probabilities(played, most_items(dataset))
-    elif task == "seen":
-        pooling = model.pooling
-        extras["evidence"] = np.array(
-            [
-                math.nan if one.probability is None else pooling.evidence(one.probability)
-                for one in played
-            ]
-        )
+        extras["judged"] = item_probabilities(played, most_items(dataset))
+    else:
+        extras["judged"] = np.array([score.probability for score in played], float)
+        extras["prior"] = np.full(len(played), model.prior_log_odds)
+    if task == "seen":
+        evidence = np.array([score.evidence for score in played], float)
+        extras["evidence"] = evidence - extras["prior"]
         extras["sure"] = np.array([one.call != "unsure" for one in played], float)
     admitted = dataset.admitted(model.description.window_ms, task)
     people = [

@@ -10,6 +10,7 @@ from dejagaze.evaluation.dispatch import Jobs, spread
 from dejagaze.evaluation.folds import in_proportion
 from dejagaze.evaluation.items import item_probabilities, most_items
 from dejagaze.evaluation.metrics import mean_and_sd
+from dejagaze.evaluation.priors import common_prior, shifted
 from dejagaze.evaluation.scorecard import Entry, Scorecard
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Floats, Integers
@@ -88,7 +89,10 @@ def _leave_pages_out(dataset: Dataset, step: _Step) -> _Own | str:
         scores.append(scorer.final(admitted[row]))
     if recipe.task == "item":
         return _Own(item_probabilities(scores, most_items(dataset)), counts.sum())
-    return _Own(np.array([score.probability for score in scores], float), counts.sum())
+    # The person's own base rate would raise the pooled figures with no help from their gaze.
+    shift = common_prior(step.labels) - np.log(counts[1] / counts[0])
+    p_relevant = np.array([score.probability for score in scores], float)
+    return _Own(shifted(p_relevant, shift), counts.sum())
 
 
 def _entry(dataset: Dataset, card: Scorecard, others: Floats, owns: list[_Own | str]) -> Entry:

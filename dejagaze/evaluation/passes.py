@@ -17,6 +17,7 @@ from dejagaze.evaluation.learning_curve import learning_curve
 from dejagaze.evaluation.metrics import plain_figures
 from dejagaze.evaluation.own_models import own_model_entries
 from dejagaze.evaluation.places import check_places, place_baselines
+from dejagaze.evaluation.priors import common_prior, shifted
 from dejagaze.evaluation.protocols import Labels
 from dejagaze.evaluation.scorecard import Entry, Scorecard, permutation_test
 from dejagaze.feedback import working
@@ -108,10 +109,10 @@ class Evaluation:
             confounds = check_places(baselines)
         else:
             labels, column = self.labels.training, label_column(self.recipe.label, task)
-            baselines = {
-                name: card.baseline(predict_from(baseline.values(dataset), labels, self.folds))
-                for name, baseline in BASELINES_BY_TASK[task].items()
-            }
+            baselines = {}
+            for name, baseline in BASELINES_BY_TASK[task].items():
+                shares = predict_from(baseline.values(dataset), labels, self.folds)
+                baselines[name] = card.baseline(shifted(shares, common_prior(labels)))
             confounds, notes = check_design(dataset, card.labels, baselines, column, task)
         return {n: {**one, "note": notes.get(n)} for n, one in baselines.items()}, confounds
 

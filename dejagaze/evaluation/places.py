@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy import special
 
+from dejagaze.evaluation.baselines import levels_agree
 from dejagaze.evaluation.confounds import FALSE_ALARM_RATE
 from dejagaze.evaluation.folds import Fold, codes
 from dejagaze.evaluation.scorecard import Entry, Scorecard
@@ -20,12 +21,13 @@ def place_baselines(
     dataset: Dataset, card: Scorecard, folds: Sequence[Fold], sizes: Integers
 ) -> dict[str, Entry]:
     """`sizes` is the number of items on each row's page."""
-    places = _place_shares(np.zeros_like(sizes), card.labels, folds, sizes)
-    by_page = _place_shares(codes(dataset.table["image"]), card.labels, folds, sizes)
+    at_random = (np.arange(sizes.max()) < sizes[:, None]) / np.maximum(sizes, 1)[:, None]
+    places = _place_shares(np.zeros_like(sizes), card.labels, folds, sizes, at_random)
+    by_page = _place_shares(codes(dataset.table["image"]), card.labels, folds, sizes, places)
     return {
         "chance": card.chance(sizes),
         "commonest-place": card.baseline(places),
-        "image": card.baseline(np.where(np.isnan(by_page), places, by_page)),
+        "image": card.baseline(by_page),
     }
 
 
@@ -50,18 +52,20 @@ def check_places(baselines: Mapping[str, Entry]) -> dict[str, str]:
 
 
 def _place_shares(
-    level: Integers, labels: Integers, folds: Sequence[Fold], sizes: Integers
+    level: Integers, labels: Integers, folds: Sequence[Fold], sizes: Integers, otherwise: Floats
 ) -> Floats:
-    """Where the training fold's targets lay, for each row's level; NaN for a level that is new."""
-    places = np.arange(sizes.max())
-    shares = np.full((len(labels), len(places)), np.nan)
+    """Where the training fold's targets lay for each row's level, if clear; else `otherwise`."""
+    places, shares = np.arange(otherwise.shape[1]), otherwise.copy()
+    residuals = (labels[:, None] == places) - otherwise
     for fold in folds:
         training = fold.training & (labels != UNLABELLED)
+        if not levels_agree(level[training], residuals[training]):
+            continue
         counts = np.zeros((level.max() + 1, len(places)))
         np.add.at(counts, (level[training], labels[training]), 1)
-        own = counts[level[fold.held_out]] * (places < sizes[fold.held_out, None])
-        with np.errstate(invalid="ignore"):
-            shares[fold.held_out] = own / own.sum(axis=1, keepdims=True)
+        own = counts[level] * (places < sizes[:, None])
+        known = fold.held_out & own.any(axis=1)
+        shares[known] = own[known] / own[known].sum(axis=1, keepdims=True)
     return shares
 
 

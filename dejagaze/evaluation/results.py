@@ -71,7 +71,7 @@ def prediction_table(
 def _predicted(dataset: Dataset, held_out: HeldOut, task: Task) -> dict[str, pl.Series]:
     probability = {TERMS[task].probability: pl.Series(held_out.probability, nan_to_null=True)}
     if task != "item":
-        return probability
+        return {**probability, "p_adjusted": pl.Series(held_out.judged, nan_to_null=True)}
     chosen = np.where(np.isnan(held_out.probability), UNLABELLED, held_out.judged.argmax(axis=1))
     return {"item": _item_names(dataset, chosen), **probability}
 

@@ -29,7 +29,7 @@ from dejagaze.evaluation.metrics import (
     plain_figures,
 )
 from dejagaze.evaluation.protocols import column_labels
-from dejagaze.evaluation.sets import set_verdicts
+from dejagaze.evaluation.sets import Sessions, set_verdicts
 from dejagaze.evaluation.tasks import TERMS
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset
@@ -50,7 +50,7 @@ class Scorecard:
         self._table, self._people = dataset.table, dataset.people
         self._images = codes(self._table["image"])
         self._cells = codes(self._table["category"]) * len(dataset.participants) + self._people
-        self._folds = fold_numbers(folds)
+        self._folds, self._at_study = fold_numbers(folds), dataset.in_phase("study")
         self._weights = resample_people(len(dataset.participants), seed)
         truth = column_labels(self._table, "seen") if task == "seen" else dataset.labels(task=task)
         answers = column_labels(self._table, "response")
@@ -106,9 +106,9 @@ class Scorecard:
                 "accuracy_by_threshold": curves.by_threshold(scored),
             }
         if self.task == "seen":
-            entry["sets"] = set_verdicts(
-                scored, held_out.extras["evidence"], self._participants, self._weights, self._seed
-            )
+            evidence = held_out.extras["evidence"]
+            sessions = Sessions(evidence, self.labels, self._people, self._at_study, self._folds)
+            entry |= set_verdicts(sessions, self._participants, self._weights, self._seed)
         return entry
 
     def point(self, predictions: Floats, **place: float) -> Entry:
@@ -118,7 +118,7 @@ class Scorecard:
         return {**place, **entry, "calibration_error": curves.calibration_error(scored.answered())}
 
     def when_sure(self, held_out: HeldOut) -> Entry:
-        sure = self.scored(np.where(held_out.extras["sure"] == 1, held_out.probability, np.nan))
+        sure = self.scored(np.where(held_out.extras["sure"] == 1, held_out.judged, np.nan))
         coverage = len(sure) / np.count_nonzero(self.labels != UNLABELLED)
         return {"coverage": coverage, "answered": self.brief(sure)}
 

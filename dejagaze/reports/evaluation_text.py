@@ -30,6 +30,7 @@ FIGURES = {
     "brier": "Brier score",
 }
 OWN_MODELS = {"user_specific": "User-specific*", "global": "Global", "blend": "Blend*"}
+SET_USES = {"sets": "Mixed", "sets_alone": "Alone"}
 
 
 def terminal_lines(result: Result) -> Iterator[str]:
@@ -48,6 +49,7 @@ def terminal_lines(result: Result) -> Iterator[str]:
             yield from (*own_models_table(result, name).lines(), *own_model_gaps(result, name), "")
         yield from (own_models_guide(result), "")
     yield from remarks(result)
+    yield from _largest_sets(result)
     for warning in result["warnings"]:
         yield ""
         yield f"Warning: {warning}"
@@ -211,6 +213,21 @@ def _unanswered(result: Result) -> list[str]:
         for name, entry in ranked(result)
         if entry["no_prediction"]
     ] or ["No method left a page without a prediction."]
+
+
+def _largest_sets(result: Result) -> list[str]:
+    name = result["settings"]["main_method"]
+    method = result["methods"][name]
+    if len(method.get("sets", [])) < 2:
+        return []
+    mixed, alone = (
+        (method[use][-1]["hit_rate"] + 1 - method[use][-1]["false_alarm_rate"]) / 2
+        for use in SET_USES
+    )
+    return [
+        f"Verdicts of {name} on sets of {method['sets'][-1]['pictures']} pictures are {mixed:.1%} "
+        f"right when mixed with the person's other viewings, and {alone:.1%} for a set alone."
+    ]
 
 
 def remarks(result: Result) -> Iterator[str]:

@@ -4,6 +4,7 @@ from dejagaze.reports import charts
 from dejagaze.reports.canvas import Canvas
 from dejagaze.reports.evaluation_text import (
     FIGURES,
+    SET_USES,
     chance_levels,
     estimate,
     own_model_gaps,
@@ -19,6 +20,7 @@ from dejagaze.reports.tables import Result, Table, number
 
 AXES = {"time_ms": "Time since onset (ms)", "fixations": "Fixations"}
 RATES = {"hit_rate": "Hit rate", "false_alarm_rate": "False-alarm rate"}
+SET_FIGURES = {**RATES, "share_sure": "Sure", "accuracy_when_sure": "Right when sure"}
 
 
 def usage_sections(canvas: Canvas, result: Result) -> list[Section]:
@@ -69,38 +71,42 @@ def _unsure(result: Result) -> list[Block]:
 
 
 def _sets(canvas: Canvas, result: Result, name: str) -> list[Block]:
-    if len(sizes := result["methods"][name].get("sets", [])) < 2:
+    if len(result["methods"][name].get("sets", [])) < 2:
         return []
-    lines = {label: _trend(sizes, "pictures", rate) for rate, label in RATES.items()}
-    largest = sizes[-1]
-    own = list(largest["by_participant"].values())
-    each = charts.answer_rates(*([one[rate] for one in own] for rate in reversed(RATES)))
+    trends, dots, people = [], [], []
+    for use, shown in SET_USES.items():
+        sizes = result["methods"][name][use]
+        lines = {label: _trend(sizes, "pictures", rate) for rate, label in RATES.items()}
+        chart = charts.trends(lines, "Pictures in the set", "Share called seen", doubling=True)
+        chart.axes[0].set_ylim(-0.02, 1.02)  # so that the two uses can be compared
+        trends.append(canvas.chart(chart, f"{shown}: means for {name}, with 95% intervals."))
+        own = sizes[-1]["by_participant"].values()
+        chart = charts.answer_rates(*([rates[rate] for rates in own] for rate in reversed(RATES)))
+        caption = f"{shown}: a dot for each participant, with {sizes[-1]['pictures']} pictures."
+        dots.append(canvas.chart(chart, caption))
+        people += [
+            [participant, shown, str(size["pictures"]), *(number(rates[rate]) for rate in RATES)]
+            for size in sizes
+            for participant, rates in size["by_participant"].items()
+        ]
     rows = [
-        [method, str(size["pictures"]), *(estimate(size, rate) for rate in RATES)]
+        [method, shown, str(size["pictures"]), *(estimate(size, figure) for figure in SET_FIGURES)]
         for method, entry in ranked(result)
-        for size in entry["sets"]
+        for use, shown in SET_USES.items()
+        for size in entry[use]
     ]
-    people = [
-        [participant, str(size["pictures"]), *(number(one[rate]) for rate in RATES)]
-        for size in sizes
-        for participant, one in size["by_participant"].items()
-    ]
+    people.sort(key=lambda row: row[0])
     return [
         "Has this person seen this set of pictures? Sets were drawn at random from one person's "
-        "seen, or unseen, viewings. This is a research measure, not a lie detector or a diagnosis.",
-        [
-            canvas.chart(
-                charts.trends(lines, "Pictures in the set", "Share called seen", doubling=True),
-                f"Means over participants for {name}, with 95% intervals.",
-            ),
-            canvas.chart(each, f"A dot for each participant, with {largest['pictures']} pictures."),
-        ],
-        Folded("Each size", Table(["Method", "Pictures", *RATES.values()], rows)),
+        "seen, or unseen, viewings. Each was judged mixed with that person's other viewings, and "
+        "alone, as if they had been shown nothing else. A sure verdict is one of 0.95 or more for "
+        "either answer. This is a research measure, not a lie detector or a diagnosis.",
+        trends,
+        dots,
+        Folded("Each size", Table(["Method", "Set", "Pictures", *SET_FIGURES.values()], rows, 2)),
         Folded(
             "Each participant",
-            Table(
-                ["Participant", "Pictures", *RATES.values()], sorted(people, key=lambda row: row[0])
-            ),
+            Table(["Participant", "Set", "Pictures", *RATES.values()], people, 2),
         ),
     ]
 

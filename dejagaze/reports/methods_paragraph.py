@@ -37,6 +37,11 @@ def of_evaluation(result: Result, screen: Screen) -> str:
         f"{positive}, by {split}. Everything was fitted inside the training folds"
         f"{', and a probability above 0.5 counted as positive' * binary}.",
     ]
+    if binary:
+        sentences.append(
+            "Before the folds were pooled, each model's learnt class prior was replaced by that of "
+            "the whole data."
+        )
     if settings["hold_out_images"] or result["methods"][names[0]].get("pages_held_out"):
         sentences.append(
             f"{'Images' if settings['hold_out_images'] else 'In a second pass, images'} were split "

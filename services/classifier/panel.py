@@ -17,6 +17,7 @@ from dejagaze.shared.bus.messages import (
 from dejagaze.shared.gaze.arrays import FIXATION_COLUMNS
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.model import Model
+from dejagaze.shared.methods.pooling import Verdicts
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import admit
@@ -44,14 +45,10 @@ class Panel:
         self.roster = roster or _choose(candidates, start)
         self._stimuli, self._sets = start.stimuli, dict(start.sets)
         self._recorded = {
-            (
-                one.trial,
-                one.index if isinstance(one, Prediction) else VERDICT,
-                one.model,
-            ): one.p_seen
+            (one.trial, one.index if isinstance(one, Prediction) else VERDICT, one.model)
             for one in recorded
         }
-        self._in_sets: dict[tuple[str, str], list[float]] = {}
+        self._verdicts: dict[str, Verdicts] = {}
         self._so_far: list[FixationRow] = []
         self._scorers = {
             name: Scorer(candidate.model, explains=True)
@@ -88,28 +85,24 @@ class Panel:
                 window_ms=scorer.window_ms,
                 task=scorer.task,
             )
-            if recorded:
-                scorer.recall(admitted)
-                p_seen = self._recorded[message.trial, None, name]
-            else:
-                prediction = self._prediction(message, name, scorer.final(admitted))
-                p_seen = prediction.p_seen
-                yield prediction
-            if p_seen is not None and message.trial in self._sets:
-                yield from self._verdict(message, name, p_seen)
+            score = scorer.final(admitted)
+            if not recorded:
+                yield self._prediction(message, name, score)
+            if self._sets and score.evidence is not None:
+                yield from self._verdict(message, name, score.evidence)
 
-    def _verdict(self, message: Scanpath, name: str, p_seen: float) -> Iterator[Verdict]:
-        pictures = self._sets[message.trial]
-        so_far = self._in_sets.setdefault((name, pictures), [])
-        so_far.append(p_seen)
-        if (message.trial, VERDICT, name) not in self._recorded:
+    def _verdict(self, message: Scanpath, name: str, evidence: float) -> Iterator[Verdict]:
+        pictures = self._sets.get(message.trial)
+        verdicts = self._verdicts.setdefault(name, Verdicts(self._scorers[name].model.pooling))
+        verdicts.add(pictures, evidence)
+        if pictures is not None and (message.trial, VERDICT, name) not in self._recorded:
             yield Verdict(
                 time_ms=message.time_ms,
                 trial=message.trial,
                 set=pictures,
-                viewings=len(so_far),
+                viewings=verdicts.count(pictures),
                 model=name,
-                p_seen=self._scorers[name].model.pooling.p_seen(so_far),
+                p_seen=verdicts.p_seen(pictures),
             )
 
     def _prediction(

@@ -123,11 +123,11 @@ class Dataset:
         labels = self.table.select(kept.fill_null(UNLABELLED)).to_series().to_numpy()
         if task != "seen":
             return labels
-        at_test, at_study = (
-            self.table["phase"].eq_missing(one).to_numpy() for one in ("test", "study")
-        )
-        both_at_test = {0, 1} <= set(np.unique(labels[at_test]).tolist())
-        return np.where(at_study & both_at_test, UNLABELLED, labels)
+        both_at_test = {0, 1} <= set(np.unique(labels[self.in_phase("test")]).tolist())
+        return np.where(self.in_phase("study") & both_at_test, UNLABELLED, labels)
+
+    def in_phase(self, phase: str) -> Mask:
+        return self.table["phase"].eq_missing(phase).to_numpy()
 
     @cached_property
     def pages(self) -> dict[str, Stimulus]:

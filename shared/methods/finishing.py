@@ -2,19 +2,20 @@
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from dejagaze.shared.gaze.arrays import Integers
+from dejagaze.shared.errors import InputError
+from dejagaze.shared.gaze.arrays import Floats
 from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Model
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.pooling import Pooling
+from dejagaze.shared.methods.spread import measure_pooling, viewing_sd
+from dejagaze.shared.methods.training import Recipe, inner_models, score_rows, train_model
 from dejagaze.shared.methods.unsure import with_unsure
 
-# Enough to measure one correlation, and cheap even for the slowest method.
-MOST_PEOPLE, MOST_VIEWINGS_EACH = 30, 60
-# So that no set, however long, is taken for certain.
-MIN_CORRELATION = 0.02
+# Enough to measure a few variances, and cheap even for the slowest method.
+MOST_PEOPLE, MOST_OF_EACH_CLASS, PEOPLE_FOR_SCALE = 60, 25, 10
 
 
 def train_to_keep(dataset: Dataset, recipe: Recipe, rows: Mask | None = None) -> Model:
@@ -23,33 +24,39 @@ def train_to_keep(dataset: Dataset, recipe: Recipe, rows: Mask | None = None) ->
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
     labels = dataset.labels(recipe.label)
     model = with_unsure(train_model(dataset, recipe, rows=rows), dataset, recipe, rows, labels)
-    correlation = _error_correlation(model, dataset, rows, labels)
-    return Model(replace(model.description, correlation=correlation), model.parameters)
+    pooling = _pooling(model, dataset, recipe, rows)
+    return Model(replace(model.description, pooling=pooling), model.parameters)
 
 
-def _error_correlation(model: Model, dataset: Dataset, rows: Mask, labels: Integers) -> float:
-    """Of the evidence in two viewings by one person of one class."""
-    person = pl.col("person")
-    chosen = pl.DataFrame(
-        {"person": dataset.people, "usable": rows & (labels != UNLABELLED)}
-    ).select(
-        pl.col("usable")
-        & (pl.col("usable").cum_sum().over(person) <= MOST_VIEWINGS_EACH)
-        & (pl.when("usable").then(person).rank("dense") <= MOST_PEOPLE)
-    )
-    sample = chosen.to_series().fill_null(False).to_numpy()
-    scores = [score.probability for score in score_rows(model, dataset, sample)]
-    evidence = [None if one is None else model.pooling.evidence(one) for one in scores]
-    error = pl.col("evidence") - pl.col("evidence").mean().over("label")
-    groups = (
-        pl.DataFrame({"person": dataset.people[sample], "label": labels[sample]})
-        .with_columns(evidence=pl.Series(evidence, dtype=pl.Float64))
-        .drop_nulls()
-        .with_columns(error=error)
-        .group_by("person", "label", maintain_order=True)
-        .agg(total=pl.col("error").sum(), squares=(pl.col("error") ** 2).sum(), count=pl.len())
-    )
-    total, squares, count = (groups[name].to_numpy() for name in ("total", "squares", "count"))
-    if_identical = float(((count - 1) * squares).sum())
-    measured = float((total**2 - squares).sum()) / if_identical if if_identical else 1.0
-    return max(measured, MIN_CORRELATION)
+def _pooling(model: Model, dataset: Dataset, recipe: Recipe, rows: Mask) -> Pooling | None:
+    """A model knows its training people, so each half is scored by a model of the other."""
+    labels, random = dataset.labels(recipe.label), np.random.default_rng(recipe.seed)
+    people = random.permutation(np.unique(dataset.people[rows & (labels != UNLABELLED)]))
+    rows = rows & np.isin(dataset.people, people[:MOST_PEOPLE])
+    drawn = pl.DataFrame(
+        {"person": dataset.people, "label": labels, "draw": random.random(len(labels))}
+    ).select(pl.col("draw").rank().over("person", "label") <= MOST_OF_EACH_CLASS)
+    sample = rows & drawn.to_series().to_numpy()
+    evidence = np.full(len(rows), np.nan)
+    try:
+        for half, held_out in inner_models(dataset, recipe, rows, labels, folds=2):
+            evidence[held_out] = _evidence(half, dataset, held_out & sample)[held_out]
+    except InputError:  # half of the people are too few to train on
+        return None
+    own = _evidence(model, dataset, sample & np.isin(dataset.people, people[:PEOPLE_FOR_SCALE]))
+    measured = measure_pooling(evidence, labels, dataset.people, dataset.in_phase("study"))
+    if measured is None or not (own_sd := viewing_sd(own, labels, dataset.people)):
+        return None
+    # A model of half as many people is less sure, and all its log-odds are smaller.
+    scaled = {
+        name: value * own_sd / measured.viewing_sd for name, value in asdict(measured).items()
+    }
+    return replace(Pooling(**scaled), centre=model.prior_log_odds + scaled["centre"])
+
+
+def _evidence(model: Model, dataset: Dataset, rows: Mask) -> Floats:
+    """Less the model's prior, and NaN outside `rows`."""
+    evidence = np.full(len(rows), np.nan)
+    evidence[rows] = [score.evidence for score in score_rows(model, dataset, rows)]
+    evidence -= model.prior_log_odds
+    return evidence

@@ -5,6 +5,7 @@ import numpy as np
 from dejagaze.shared.gaze.arrays import Floats
 from dejagaze.shared.gaze.features import FEATURES, scanpath_features
 from dejagaze.shared.gaze.geometry import Screen
+from dejagaze.shared.methods.balance import balancing_weights
 from dejagaze.shared.methods.linear import fit_linear, log_odds, probability
 from dejagaze.shared.methods.method import (
     UNLABELLED,
@@ -34,9 +35,11 @@ class Logistic(Method):
         rows = np.flatnonzero(training.labels != UNLABELLED)
         viewings = [training.viewings[row] for row in rows.tolist()]
         features = np.array([_features(one, training.conditions.screen) for one in viewings])
+        labels = training.labels[rows]
+        weights = balancing_weights(training.images[rows], labels, kept=np.zeros(len(rows), bool))
         return {
             "features": list(FEATURES),
-            "linear": fit_linear(features, training.labels[rows], ridge=RIDGE),
+            "linear": fit_linear(features, labels, ridge=RIDGE, row_weights=weights),
             "typical_count": float(np.median([len(one.fixations) for one in viewings])),
         }
 

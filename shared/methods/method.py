@@ -7,6 +7,7 @@ it is, and never the scored person's label, key, phase or trial number.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -60,9 +61,17 @@ class TrainingSet:
     targets: Integers | None = None
     """For the task `page`: the labels of the task `item`."""
 
+    @cached_property
+    def images(self) -> Integers:
+        """The same number for viewings of the same image."""
+        return np.unique([viewing.image for viewing in self.viewings], return_inverse=True)[1]
+
 
 class Method(ABC):
     """A trained method. `fit` returns all that it learnt, so saving it can lose nothing."""
+
+    learns_prior = True
+    """Whether its probabilities start from the share of each class in training, or even odds."""
 
     def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
         """Get ready to score one person."""
@@ -80,6 +89,10 @@ class Method(ABC):
     def score_so_far(self, viewing: Viewing) -> float:
         """The same of an open viewing, whose last fixation has just ended."""
         return self.score(viewing)
+
+    def verdict_evidence(self, viewing: Viewing) -> float | None:
+        """Log-odds of seen that earlier viewings do not change. None: those of `score` serve."""
+        return None
 
     def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
         """For each item of a page, the probability that it is the relevant one, if it can tell."""

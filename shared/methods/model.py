@@ -39,8 +39,8 @@ class Description(Struct, frozen=True, kw_only=True):
     other_pages: int = 0
     seed: int
     unsure: Unsure | None = None
-    correlation: float = 0.0
-    """See `Pooling`."""
+    pooling: Pooling | None = None
+    """None where it was not measured."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,18 @@ class Model:
         return method_named(trained.method, trained.task)(self.parameters, conditions)
 
     @property
-    def pooling(self) -> Pooling:
+    def prior_log_odds(self) -> float:
+        """What it says of a viewing whose gaze tells nothing. Not for the task `item`."""
         trained = self.description
-        prior = math.log(trained.seen_viewings / trained.unseen_viewings)
-        return Pooling(prior, trained.correlation)
+        if not method_named(trained.method, trained.task).learns_prior:
+            return 0.0
+        if trained.task == "seen":
+            return math.log(trained.seen_viewings / trained.unseen_viewings)
+        return math.log(trained.relevant_pages / trained.other_pages)
+
+    @property
+    def pooling(self) -> Pooling:
+        return self.description.pooling or Pooling(centre=self.prior_log_odds)
 
     def call(self, p_seen: float) -> Call:
         if (unsure := self.description.unsure) and abs(p_seen - 0.5) < unsure.margin:

@@ -9,8 +9,7 @@ import numpy as np
 from river import linear_model, optim
 
 from dejagaze.shared.gaze.arrays import Floats
-from dejagaze.shared.methods.linear import probability
-from dejagaze.shared.methods.pooling import Pooling
+from dejagaze.shared.methods.linear import logit, probability
 
 # The share of a viewing's error that one step would remove, were the viewing repeated.
 STEP = 0.02
@@ -24,7 +23,7 @@ def personal_p_seen(p_seen: Floats, scaled: Floats, labels: Floats, order: list[
     """
     # No intercept, and centred inputs: a steady offset would learn the person's base rate.
     learner = linear_model.LinearRegression(optimizer=optim.SGD(STEP / 2), intercept_lr=0.0)
-    log_odds = np.array([Pooling(0.0, 0.0).evidence(one) for one in p_seen.tolist()])
+    log_odds = np.array([logit(p) for p in p_seen.tolist()])
     features = np.column_stack([log_odds, scaled / math.sqrt(max(scaled.shape[1], 1))])
     features -= features.mean(axis=0)
     adapted = np.empty(len(p_seen))

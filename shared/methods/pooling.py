@@ -1,29 +1,93 @@
 """A verdict over several viewings: has this person seen this set of pictures?
 
-It supposes that the whole set was seen or none of it, at even odds beforehand.
+It supposes that the whole set was seen or none of it, at even odds beforehand. Some people look as
+if they knew every picture, and more viewings of one set cannot tell that offset from memory. Only
+their other viewings can. So the verdict averages over every offset that the person might have.
 """
 
 import math
-from collections.abc import Sequence
 
+import numpy as np
 from msgspec import Struct
 
-SUREST = 1e-6
+from dejagaze.shared.gaze.arrays import Floats
+
+# Offsets and noise follow Student's t, so that one wild value settles nothing.
+DEGREES_OF_FREEDOM = 9
+# About one person in ten has an offset three times as wide, though training may have met none.
+ODD_PEOPLE, ODD_SD = 0.1, 3.0
+# The offsets that are tried, around the mean of the set itself.
+OFFSETS_SD = np.linspace(-6, 6, 49)
+# How likely it is beforehand that a group of other viewings is all unseen, half seen, all seen,
+# or like the study phase of the training data.
+BEFORE_SETS = (0.05, 0.05, 0.05, 0.85)
+AMONG_SETS = (0.05, 0.9, 0.05, 0.0)
+OTHER_SET = (1 / 3, 1 / 3, 1 / 3, 0.0)
 
 
-class Pooling(Struct, frozen=True):
-    prior_log_odds: float
-    """Of the training viewings. Each P(seen) holds it once, so it is taken out of each."""
-    correlation: float
-    """Between one person's errors. Their tenth viewing is worth less than their first."""
+class Pooling(Struct, frozen=True, kw_only=True):
+    """How the evidence of viewings varies, in log-odds. The defaults are usual for real gaze."""
 
-    def evidence(self, p_seen: float) -> float:
-        """The log-likelihood ratio of one viewing."""
-        p_seen = min(max(p_seen, SUREST), 1 - SUREST)
-        return math.log(p_seen / (1 - p_seen)) - self.prior_log_odds
+    centre: float
+    """Midway between the mean of seen and of unseen viewings."""
+    separation: float = 1.0
+    """Between those two means."""
+    study_phase: float = 0.0
+    """From the centre to the mean of a study phase. With none, the viewings are mixed."""
+    person_sd: float = 0.7
+    set_sd: float = 0.2
+    """What all of a person's viewings of one class share, beyond the person's offset."""
+    viewing_sd: float = 1.0
 
-    def p_seen(self, viewings_p_seen: Sequence[float]) -> float:
-        total = math.fsum(map(self.evidence, viewings_p_seen))
-        return 0.5 + 0.5 * math.tanh(
-            total / (1 + (len(viewings_p_seen) - 1) * self.correlation) / 2
-        )
+    def p_seen(self, totals: Floats, counts: Floats) -> Floats:
+        """From the summed evidence of groups of one person's viewings, along the last axis.
+
+        The groups are the set; the viewings in no set, from before any set began and from after;
+        and then any other sets.
+        """
+        levels = np.array([-self.separation / 2, 0.0, self.separation / 2, self.study_phase])
+        means = totals / np.maximum(counts, 1) - self.centre
+        precisions = counts / (counts * self.set_sd**2 + self.viewing_sd**2)
+        offsets = means[..., :1] + self.person_sd * OFFSETS_SD
+        # By group, offset and level. An empty group is equally likely under all of them.
+        errors = means[..., None, None] - offsets[..., None, :, None] - levels
+        densities = _t_density(errors**2 * precisions[..., None, None])
+        priors = np.array([BEFORE_SETS, AMONG_SETS, *[OTHER_SET] * (counts.shape[-1] - 3)])
+        log_weights = np.log(densities[..., 1:, :, :] @ priors[:, :, None]).sum(axis=(-3, -1))
+        weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
+        squared = (offsets / self.person_sd) ** 2
+        weights *= _t_density(squared) + ODD_PEOPLE / ODD_SD * _t_density(squared / ODD_SD**2)
+        unseen, seen = ((weights * densities[..., 0, :, level]).sum(axis=-1) for level in (0, 2))
+        p_seen: Floats = seen / (seen + unseen)
+        return p_seen
+
+
+class Verdicts:
+    """One person's viewings, in order. Live and offline both go this way."""
+
+    def __init__(self, pooling: Pooling) -> None:
+        self._pooling = pooling
+        self._sets: dict[str, list[float]] = {}
+        self._before: list[float] = []
+        self._among: list[float] = []
+
+    def add(self, pictures: str | None, evidence: float) -> None:
+        """A viewing of the set `pictures`, or of none."""
+        if pictures is not None:
+            self._sets.setdefault(pictures, []).append(evidence)
+        else:
+            (self._among if self._sets else self._before).append(evidence)
+
+    def count(self, pictures: str) -> int:
+        return len(self._sets.get(pictures, ()))
+
+    def p_seen(self, pictures: str) -> float:
+        others = [group for name, group in self._sets.items() if name != pictures]
+        groups = [self._sets[pictures], self._before, self._among, *others]
+        totals, counts = np.array([(math.fsum(group), len(group)) for group in groups]).T
+        return float(self._pooling.p_seen(totals, counts))
+
+
+def _t_density(squared: Floats) -> Floats:
+    """Of a squared distance in standard deviations, up to a constant."""
+    return (1 + squared / (DEGREES_OF_FREEDOM - 2)) ** (-(DEGREES_OF_FREEDOM + 1) / 2)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from dejagaze.shared.gaze.arrays import Fixations
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.page import any_on_screen
+from dejagaze.shared.methods.linear import logit
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
 from dejagaze.shared.methods.rehearsal import made_up_viewings
@@ -24,6 +25,8 @@ class Score(NamedTuple):
     """Of each of the page's items being the relevant one, where the method can tell."""
     item: str | None = None
     """The likeliest of them."""
+    evidence: float | None = None
+    """For verdicts: the log-odds of seen without the person's baseline."""
 
 
 class Scorer:
@@ -48,7 +51,9 @@ class Scorer:
         if self.task == "seen":
             p_seen = self._method.score(admitted)
             because = tuple(self._method.explain(admitted)) if self._explains else ()
-            score = Score(p_seen, None, self.model.call(p_seen), because)
+            if (evidence := self._method.verdict_evidence(admitted)) is None:
+                evidence = logit(p_seen)
+            score = Score(p_seen, None, self.model.call(p_seen), because, evidence=evidence)
         else:
             score = self._page(admitted, finished=True)
         self.recall(admitted)

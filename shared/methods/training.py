@@ -1,7 +1,7 @@
 """Training on some rows of a dataset, and scoring others. Every fold and command goes this way."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import get_args
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.gaze.arrays import Integers
+from dejagaze.shared.gaze.arrays import DURATION, ONSET, Integers
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.dataset import Dataset, Mask, usual_exposures
 from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet, Viewing
@@ -19,6 +19,9 @@ from dejagaze.shared.methods.model import Description, Label, Model
 from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task, method_named
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import FRAME_SLACK_MS, MIN_WINDOW_MS
+
+# With no duration_ms, short viewings look like lost gaze and stay in, so they must be few.
+ENDS_BEFORE_WINDOW = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,7 +57,7 @@ def train_model(
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
     labels = dataset.labels(recipe.label, recipe.task) if labels is None else labels
     setup = replace(dataset.setup, exposure_ms=usual_exposures(dataset.table.filter(rows)))
-    window_ms = choose_window(dataset.name, setup, recipe.window_ms, recipe.task)
+    window_ms = training_window(dataset, recipe, rows, setup)
     admitted = dataset.admitted(window_ms, recipe.task)
     usable = {
         row: viewing
@@ -91,6 +94,17 @@ def train_model(
     # The matrices are small: more threads only spin, and would make results depend on the machine.
     with threadpool_limits(1):
         return Model(description, method.fit(training))
+
+
+def inner_models(
+    dataset: Dataset, recipe: Recipe, rows: Mask, labels: Integers, *, folds: int
+) -> Iterator[tuple[Model, Mask]]:
+    """For each group of the people in `rows`: a model of the others, and the group's rows."""
+    people = np.unique(dataset.people[rows & (labels != UNLABELLED)])
+    shuffled = np.random.default_rng(recipe.seed).permutation(people)
+    for group in np.array_split(shuffled, min(folds, len(people))):
+        held_out = rows & np.isin(dataset.people, group)
+        yield train_model(dataset, recipe, rows=rows & ~held_out, labels=labels), held_out
 
 
 def _class_sizes(labels: Integers, task: Task) -> tuple[int, int]:
@@ -130,6 +144,18 @@ def score_rows(
     return scores
 
 
+def training_window(dataset: Dataset, recipe: Recipe, rows: Mask, setup: Setup) -> float | None:
+    """Where `rows` have no duration_ms, a span that their gaze nearly always lasts."""
+    window_ms = choose_window(dataset.name, setup, recipe.window_ms, recipe.task)
+    if window_ms or recipe.task != "seen":
+        return window_ms
+    lasts = [scanpath[-1] for scanpath in compress(dataset.scanpaths, rows) if len(scanpath)]
+    ends_ms = np.array([last[ONSET] + np.nan_to_num(last[DURATION]) for last in lasts])
+    if np.isnan(ends_ms).all():
+        return None
+    return max(float(np.nanquantile(ends_ms, ENDS_BEFORE_WINDOW).round()), MIN_WINDOW_MS)
+
+
 def choose_window(
     name: str, setup: Setup, asked_ms: float | None, task: Task = "seen"
 ) -> float | None:
@@ -167,6 +193,11 @@ def window_caution(
         return (
             f"The {lacks}, so all fixations are used. If a key press could end a viewing, its "
             "length may pose as memory."
+        )
+    if asked_ms is None and dataset.setup.exposure_ms is None:
+        return (
+            f"The viewings have no duration_ms, so the first {window_ms:g} ms are used, which the "
+            "gaze of nearly all of them lasts. Fill in that column to use all of the exposure."
         )
     typical_ms = dataset.table["duration_ms"].median()
     if asked_ms is None and isinstance(typical_ms, float) and window_ms < typical_ms / 2:

@@ -8,7 +8,7 @@ from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Model, Unsure
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import Recipe, inner_models, score_rows
 
 INNER_FOLDS = 5
 NEVER_SURE = 1.0
@@ -20,14 +20,10 @@ def with_unsure(
     """A model is too sure of its training people, so each is scored by one that left them out."""
     if recipe.accuracy is None:
         return model
-    people = np.unique(dataset.people[rows & (labels != UNLABELLED)])
-    if len(people) < 2:
+    if len(np.unique(dataset.people[rows & (labels != UNLABELLED)])) < 2:
         raise InputError(f"{dataset.name}: --accuracy needs at least two people to train on")
     p_seen = np.full(len(rows), np.nan)
-    shuffled = np.random.default_rng(recipe.seed).permutation(people)
-    for group in np.array_split(shuffled, min(INNER_FOLDS, len(people))):
-        held_out = rows & np.isin(dataset.people, group)
-        inner = train_model(dataset, recipe, rows=rows & ~held_out, labels=labels)
+    for inner, held_out in inner_models(dataset, recipe, rows, labels, folds=INNER_FOLDS):
         p_seen[held_out] = [score.probability for score in score_rows(inner, dataset, held_out)]
     known = (labels != UNLABELLED) & ~np.isnan(p_seen)
     unsure = Unsure(recipe.accuracy, margin_for(p_seen[known], labels[known], recipe.accuracy))

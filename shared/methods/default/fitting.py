@@ -4,6 +4,7 @@ import numpy as np
 
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
+from dejagaze.shared.methods.balance import balancing_weights
 from dejagaze.shared.methods.default.baseline import session_shifts, variance_ratios
 from dejagaze.shared.methods.default.catalogue import RUNNING_COUNTS, WHOLE, stage_columns
 from dejagaze.shared.methods.default.deviations import Singles, standardise
@@ -14,6 +15,9 @@ from dejagaze.shared.methods.method import UNLABELLED, Parameters, TrainingSet
 # How much of the baseline to take away. Where one class comes first, the baseline holds part of
 # the memory effect, and less is better.
 STRENGTHS = (1.0, 0.5, 0.25, 0.0)
+# For verdicts half of the baseline is added, which widens the differences between people. They do
+# not average out over a set, so those weights must lean on features in which people differ little.
+VERDICT_STRENGTH = -0.5
 # The few likeness features each sum up many fixations, and would drown among the rest.
 LIKENESS_LEEWAY = 3.0
 # A running count gets its own model only if this many viewings of each class reach it.
@@ -35,6 +39,7 @@ def fit_default(training: TrainingSet, *, uses_baseline: bool) -> Parameters:
 
     counts = [count for count in RUNNING_COUNTS if count == 1 or stages.is_reached(count)]
     fitted = {WHOLE: final} | {count: stages.fit(count, strength) for count in counts}
+    for_verdicts = stages.fit(WHOLE, VERDICT_STRENGTH)
     return {
         "features": [feature.name for feature in normed.features],
         "centre": normed.centre,
@@ -42,6 +47,7 @@ def fit_default(training: TrainingSet, *, uses_baseline: bool) -> Parameters:
         "images": normed.images,
         "baseline_ratios": ratios,
         "baseline_strength": strength,
+        "verdict": {"weights": for_verdicts.weights, "bias": for_verdicts.bias},
         "stages": [
             {"first": first, "weights": one.weights, "bias": one.bias}
             for first, one in fitted.items()
@@ -75,7 +81,13 @@ class _Stages:
             )
             standardise(block, spread)
         leeway = [LIKENESS_LEEWAY if one.is_likeness else 1.0 for one in normed.features[columns]]
-        return fit_discriminant(blocks, [training.labels[fold] for fold in folds], np.array(leeway))
+        weights = np.zeros(len(training.labels))
+        # A stranger is held against the references, so these must weigh alike in both classes.
+        weights[rows] = balancing_weights(
+            training.images[rows], training.labels[rows], kept=normed.is_reference[rows]
+        )
+        labels = [training.labels[fold] for fold in folds]
+        return fit_discriminant(blocks, labels, np.array(leeway), [weights[fold] for fold in folds])
 
 
 @compiled

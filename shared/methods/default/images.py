@@ -44,8 +44,8 @@ class Points(NamedTuple):
 class Image:
     def __init__(self, rows: Integers, references: References, points: Points) -> None:
         self._rows, self._references, self._points = rows, references, points
-        self._pool_rows = rows[references.pool]
-        self._pool = points.of(self._pool_rows)
+        self.pool_rows = rows[references.pool]
+        self._pool = points.of(self.pool_rows)
         self.per_class = references.per_class
 
     def liken(self, layout: Integers, table: Singles) -> None:
@@ -59,7 +59,7 @@ class Image:
         _, _, signs, stranger_signs = self._references
         shift = np.zeros_like(spread)
         _take_means(
-            residuals, self._rows, self._pool_rows, signs, stranger_signs, spread, weights, shift
+            residuals, self._rows, self.pool_rows, signs, stranger_signs, spread, weights, shift
         )
         return shift
 

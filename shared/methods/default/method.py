@@ -48,6 +48,8 @@ class Default(Method):
 
         stages = {stored["first"]: self._stage(stored) for stored in parameters["stages"]}
         self._final = stages.pop(WHOLE)
+        verdict = parameters.get("verdict", self._final._asdict())  # older models have none
+        self._for_verdicts: tuple[Floats, float] = verdict["weights"], verdict["bias"]
         self._reasons = Reasons(self._features[self._final.columns], self._final.weights)
         # For 1, 2, ... fixations: the last stage that they reach.
         self._running = [
@@ -73,6 +75,10 @@ class Default(Method):
     def score_so_far(self, viewing: Viewing) -> float:
         stage = self._running[min(len(viewing.fixations), len(self._running)) - 1]
         return self._weigh(viewing, stage, *self._scratch)
+
+    def verdict_evidence(self, viewing: Viewing) -> float:
+        residuals, (weights, bias) = self._finished(viewing).residuals, self._for_verdicts
+        return bias + _weighted_sum(residuals, self._spread, weights)
 
     def remember(self, viewing: Viewing) -> None:
         if self._baseline is not None:
@@ -123,6 +129,16 @@ class DefaultWithoutBaseline(Default):
     """Each viewing is scored on its own, whatever came before."""
 
     uses_baseline = False
+
+
+@compiled
+def _weighted_sum(residuals: Singles, spread: Floats, weights: Floats) -> float:
+    """Of the first features, which are those of the finished viewing."""
+    total = 0.0
+    for i in range(len(weights)):
+        single = np.float32(spread[i])
+        total += weights[i] * limited(residuals[i], single) / single
+    return total
 
 
 @compiled

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
@@ -48,6 +49,8 @@ class Normed(NamedTuple):
     images: Parameters
     residuals: Singles
     """(viewings, features): less the centre and the image's shift; NaN where missing."""
+    is_reference: NDArray[np.bool_]
+    """For each viewing, whether it is in its image's norms."""
 
 
 class _Own(NamedTuple):
@@ -82,10 +85,12 @@ def fit_norms(training: TrainingSet) -> Normed:
     # Others' seen_likeness was worked out with this person's labels, so it gets no image mean.
     label_free = np.array([feature.measure != "seen_likeness" for feature in features], np.float32)
     stored, single_spread = {}, spread.astype(np.float32)
+    is_reference = np.zeros(len(own), bool)
     for name, image in images.items():
+        is_reference[image.pool_rows] = True
         shift = image.take_means(residuals, single_spread, label_free)
         stored[name] = ImageNorms(*image.strangers_points(), image.per_class, shift)._asdict()
-    return Normed(features, centre, spread, stored, residuals)
+    return Normed(features, centre, spread, stored, residuals, is_reference)
 
 
 def _derive(viewing: Viewing, screen: Screen) -> _Own:

@@ -33,11 +33,17 @@ class Discriminant(NamedTuple):
     """The correlation of held-out scores with the labels."""
 
 
-def fit_discriminant(blocks: list[Singles], labels: list[Integers], leeway: Floats) -> Discriminant:
-    """On standardised features, fold by fold. A feature with more `leeway` is penalised less."""
+def fit_discriminant(
+    blocks: list[Singles], labels: list[Integers], leeway: Floats, row_weights: list[Floats]
+) -> Discriminant:
+    """On standardised features, fold by fold. A feature with more `leeway` is penalised less.
+
+    `row_weights` say how much each row counts towards the mean of its class.
+    """
     share_seen = np.concatenate(labels).mean()
     targets = [one - share_seen for one in labels]
-    centre, grams, pulls = _products(blocks, targets)
+    weighted = [target * weights for target, weights in zip(targets, row_weights, strict=True)]
+    centre, grams, pulls = _products(blocks, weighted)
     grams *= np.outer(leeway, leeway)
     pulls *= leeway
     gram, pull = grams.sum(axis=0), pulls.sum(axis=0)
@@ -99,13 +105,16 @@ def _ridge_weights(gram: Floats, pull: Floats, penalties: Floats) -> Floats:
 def _calibrate(scores: Floats, seen: NDArray[np.bool_]) -> tuple[float, float]:
     """Platt's slope and bias, without scikit-learn, whose import takes longer than a small fit."""
     terms = np.array([scores, np.ones_like(scores)], np.float32)
-    fitted = np.zeros(2)
+    # The penalty pulls towards the prior: pulling towards even odds would inflate a rare class.
+    prior = np.array([0.0, np.log(seen.mean() / (1 - seen.mean()))])
+    fitted = prior.copy()
     for _ in range(NEWTON_STEPS):
         p_seen = 0.5 + 0.5 * np.tanh((fitted / 2).astype(np.float32) @ terms)
         curvature = (terms * p_seen * (1 - p_seen)) @ terms.T + CALIBRATION_PENALTY * np.eye(2)
-        step = np.linalg.solve(curvature, terms @ (seen - p_seen) - CALIBRATION_PENALTY * fitted)
+        gradient = terms @ (seen - p_seen) - CALIBRATION_PENALTY * (fitted - prior)
+        step = np.linalg.solve(curvature, gradient)
         fitted += step
         if np.abs(step).max() < LAST_STEP:
             break
     slope, bias = fitted.tolist()
-    return max(slope, MIN_SLOPE), bias
+    return (slope, bias) if slope > MIN_SLOPE else (MIN_SLOPE, prior[1])

@@ -24,6 +24,7 @@ from dejagaze.shared.methods.thesis.trace import Trace
 class Grouped(Method):
     """Both classes are taken as equally likely beforehand, as in the thesis."""
 
+    learns_prior = False
     needs_durations = False
 
     def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
