@@ -1,7 +1,7 @@
 """Training on some rows of a dataset, and scoring others. Every fold and command goes this way."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import compress
 from typing import get_args
@@ -11,15 +11,17 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.gaze.arrays import Integers
+from dejagaze.shared.gaze.arrays import DURATION, ONSET, Integers
 from dejagaze.shared.gaze.setup import Setup
-from dejagaze.shared.methods.dataset import Dataset, Mask
+from dejagaze.shared.methods.dataset import Dataset, Mask, usual_exposures
 from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet, Viewing
 from dejagaze.shared.methods.model import Description, Label, Model
 from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task, method_named
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import FRAME_SLACK_MS, MIN_WINDOW_MS
-from dejagaze.shared.storage.study import exposure_range
+
+# With no duration_ms, short viewings look like lost gaze and stay in, so they must be few.
+ENDS_BEFORE_WINDOW = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +30,7 @@ class Recipe:
     method: str = DEFAULT_METHOD
     label: Label = "seen"
     window_ms: float | None = None
-    """None: the shortest exposure in the training rows, or all of a page."""
+    """None: the shortest usual exposure in the training rows, or all of a page."""
     accuracy: float | None = None
     """If given, the model answers "unsure" where it could not be this accurate."""
     seed: int = 0
@@ -54,8 +56,8 @@ def train_model(
     method = method_named(recipe.method, recipe.task)
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
     labels = dataset.labels(recipe.label, recipe.task) if labels is None else labels
-    setup = replace(dataset.setup, exposure_ms=exposure_range(dataset.table.filter(rows)))
-    window_ms = choose_window(dataset.name, setup, recipe.window_ms, recipe.task)
+    setup = replace(dataset.setup, exposure_ms=usual_exposures(dataset.table.filter(rows)))
+    window_ms = training_window(dataset, recipe, rows, setup)
     admitted = dataset.admitted(window_ms, recipe.task)
     usable = {
         row: viewing
@@ -92,6 +94,17 @@ def train_model(
     # The matrices are small: more threads only spin, and would make results depend on the machine.
     with threadpool_limits(1):
         return Model(description, method.fit(training))
+
+
+def inner_models(
+    dataset: Dataset, recipe: Recipe, rows: Mask, labels: Integers, *, folds: int
+) -> Iterator[tuple[Model, Mask]]:
+    """For each group of the people in `rows`: a model of the others, and the group's rows."""
+    people = np.unique(dataset.people[rows & (labels != UNLABELLED)])
+    shuffled = np.random.default_rng(recipe.seed).permutation(people)
+    for group in np.array_split(shuffled, min(folds, len(people))):
+        held_out = rows & np.isin(dataset.people, group)
+        yield train_model(dataset, recipe, rows=rows & ~held_out, labels=labels), held_out
 
 
 def _class_sizes(labels: Integers, task: Task) -> tuple[int, int]:
@@ -131,6 +144,18 @@ def score_rows(
     return scores
 
 
+def training_window(dataset: Dataset, recipe: Recipe, rows: Mask, setup: Setup) -> float | None:
+    """Where `rows` have no duration_ms, a span that their gaze nearly always lasts."""
+    window_ms = choose_window(dataset.name, setup, recipe.window_ms, recipe.task)
+    if window_ms or recipe.task != "seen":
+        return window_ms
+    lasts = [scanpath[-1] for scanpath in compress(dataset.scanpaths, rows) if len(scanpath)]
+    ends_ms = np.array([last[ONSET] + np.nan_to_num(last[DURATION]) for last in lasts])
+    if np.isnan(ends_ms).all():
+        return None
+    return max(float(np.nanquantile(ends_ms, ENDS_BEFORE_WINDOW).round()), MIN_WINDOW_MS)
+
+
 def choose_window(
     name: str, setup: Setup, asked_ms: float | None, task: Task = "seen"
 ) -> float | None:
@@ -140,7 +165,7 @@ def choose_window(
             return None
         if exposure_ms[0] < MIN_WINDOW_MS:
             raise InputError(
-                f"{name}: the shortest duration_ms is {exposure_ms[0]:g}, too short to score; "
+                f"{name}: duration_ms is often as low as {exposure_ms[0]:g}, too short to score; "
                 "check its unit, or set --window-ms to leave shorter viewings out"
             )
         return exposure_ms[0]
@@ -169,10 +194,15 @@ def window_caution(
             f"The {lacks}, so all fixations are used. If a key press could end a viewing, its "
             "length may pose as memory."
         )
+    if asked_ms is None and dataset.setup.exposure_ms is None:
+        return (
+            f"The viewings have no duration_ms, so the first {window_ms:g} ms are used, which the "
+            "gaze of nearly all of them lasts. Fill in that column to use all of the exposure."
+        )
     typical_ms = dataset.table["duration_ms"].median()
     if asked_ms is None and isinstance(typical_ms, float) and window_ms < typical_ms / 2:
         return (
-            f"Only the first {window_ms:g} ms are used, the shortest viewing, where the median is "
-            f"{typical_ms:g} ms. --window-ms uses more, and leaves shorter viewings out."
+            f"Only the first {window_ms:g} ms are used, since many viewings are that short. The "
+            f"median is {typical_ms:g} ms. --window-ms uses more, and leaves shorter viewings out."
         )
     return None
