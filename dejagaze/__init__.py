@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from dejagaze.exporting.command import fixations as fixations
     from dejagaze.importing.command import import_files as import_files
     from dejagaze.listening import listen as listen
+    from dejagaze.models import Model as Model
+    from dejagaze.models import load_model as load_model
     from dejagaze.models import predict as predict
     from dejagaze.models import train as train
-    from dejagaze.notebook import load as load
-    from dejagaze.notebook import plot_scanpath as plot_scanpath
     from dejagaze.pictures.indexing import index as index
     from dejagaze.pictures.judging import retrieval as retrieval
     from dejagaze.preflight.command import doctor as doctor
@@ -27,11 +27,18 @@ if TYPE_CHECKING:
     from dejagaze.sessions import replay as replay
     from dejagaze.sessions import run as run
     from dejagaze.shared.errors import InputError as InputError
+    from dejagaze.shared.storage.study import Study as Study
     from dejagaze.shared.storage.verification import verify as verify
+    from dejagaze.studies import detect_fixations as detect_fixations
+    from dejagaze.studies import load as load
+    from dejagaze.studies import plot_scanpath as plot_scanpath
 
 _HOMES = {
     "InputError": "shared.errors",
+    "Model": "models",
+    "Study": "shared.storage.study",
     "analyse": "analysis.command",
+    "detect_fixations": "studies",
     "doctor": "preflight.command",
     "evaluate": "evaluation.command",
     "export": "exporting.command",
@@ -40,8 +47,9 @@ _HOMES = {
     "index": "pictures.indexing",
     "init": "designs",
     "listen": "listening",
-    "load": "notebook",
-    "plot_scanpath": "notebook",
+    "load": "studies",
+    "load_model": "models",
+    "plot_scanpath": "studies",
     "predict": "models",
     "replay": "sessions",
     "retrieval": "pictures.judging",
@@ -54,10 +62,12 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        return import_module("importlib.metadata").version("dejagaze")
     if name not in _HOMES:
         raise AttributeError(f"module 'dejagaze' has no attribute {name!r}")
     return getattr(import_module(f"dejagaze.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return list(_HOMES)
+    return [*_HOMES, "__version__"]

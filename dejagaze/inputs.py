@@ -1,8 +1,8 @@
-"""The paths that the API's functions are given."""
+"""The data and paths that the API's functions are given."""
 
 import os
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from dejagaze.feedback import working
@@ -11,25 +11,34 @@ from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.session.settings import checked
 from dejagaze.shared.storage.data import load_data
 from dejagaze.shared.storage.result_kinds import refuse_other_file
+from dejagaze.shared.storage.same_gaze import refuse_same_gaze
+from dejagaze.shared.storage.selection import Ids, Selection, Where
 from dejagaze.shared.storage.study import Study
 from dejagaze.shared.storage.study_folder import study_table_at
 
 Location = str | os.PathLike[str]
-Data = Location | Sequence[Location]
-"""One or more recordings, folders of recordings and study folders."""
+Data = Study | Location | Sequence[Location]
+"""A loaded study, or one or more recordings, folders of recordings and study folders."""
 
 
-def read_study(data: Data, *, each_eye: bool = False) -> Study:
-    paths = [data] if isinstance(data, str | os.PathLike) else data
+def read_study(
+    data: Data, where: Where = None, exclude: Ids = None, *, each_eye: bool = False
+) -> Study:
+    selection = Selection(where, exclude)
+    if isinstance(data, Study):
+        return data.filter(selection.condition(data.viewings, data.name)) if selection else data
+    paths = list(data) if isinstance(data, Iterable) and not isinstance(data, str) else [data]
+    if not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise InputError("`data` must be a study from `load`, a path, or a list of paths")
     with working("Reading"):
-        return load_data([Path(path) for path in paths], each_eye=each_eye)
+        return load_data([Path(path) for path in paths], selection, each_eye=each_eye)
 
 
-def read_dataset(data: Data, detector: str | None) -> Dataset:
-    detector = checked_detector(detector)
-    study = read_study(data)
+def read_dataset(study: Study, detector: str | None) -> Dataset:
+    """For learning and judging, which the same gaze under two ids would flatter."""
+    refuse_same_gaze(study)
     with working("Finding scanpaths"):
-        return Dataset(study, detector=detector)
+        return Dataset(study, detector=checked_detector(detector))
 
 
 def checked_detector(detector: str | None) -> str | None:

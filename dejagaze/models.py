@@ -2,22 +2,25 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from dejagaze.feedback import working
-from dejagaze.inputs import Data, Location, read_dataset, result_files
-from dejagaze.shared.errors import InputError, suggest
+from dejagaze.inputs import Data, Location, read_dataset, read_study, result_files
+from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.finishing import train_to_keep
-from dejagaze.shared.methods.model import Label, Model
+from dejagaze.shared.methods.model import Label
+from dejagaze.shared.methods.model import Model as TrainedModel
 from dejagaze.shared.methods.pooling import Verdicts
 from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task
 from dejagaze.shared.methods.scoring import Score
 from dejagaze.shared.methods.training import Recipe, score_rows
 from dejagaze.shared.methods.unsure import NEVER_SURE
-from dejagaze.shared.storage.model_file import load_model, save_model
+from dejagaze.shared.storage import model_file
+from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import KEY, viewing_sets
 from dejagaze.shared.storage.tables import write_table
 from dejagaze.shared.terminal import caution
@@ -31,57 +34,116 @@ VERDICT_TYPES = {
 }
 
 
+class Model(TrainedModel):
+    """A trained model, from `train` or `load_model`. Its `description` says what it learnt from."""
+
+    def __repr__(self) -> str:
+        trained = self.description
+        people = f"{len(trained.participants)} {'simulated ' * trained.setup.simulated}participants"
+        return f"<Model {trained.method!r} for the task {trained.task!r}, trained on {people}>"
+
+    def predict(self, data: Data, out: Location | None = None, **options: Any) -> pl.DataFrame:
+        """Score `data`. It takes the same options as `dejagaze.predict`."""
+        return predict(self, data, out, **options)
+
+    def save(self, path: Location) -> None:
+        """Write it to one file, which `load_model` and live sessions read."""
+        model_file.save_model(self, Path(path))
+
+
+def load_model(path: Location) -> Model:
+    """Read a model's file. Loading one runs no code from it.
+
+    Example:
+        dejagaze.load_model("older.model").predict(study)
+    """
+    stored = model_file.load_model(Path(path))
+    return Model(stored.description, stored.parameters)
+
+
 def train(
     data: Data,
     out: Location | None = None,
     *,
     task: Task = "seen",
     method: str = DEFAULT_METHOD,
-    exclude: str | Sequence[str] = (),
+    where: Where = None,
+    exclude: Ids = None,
     window_ms: float | None = None,
     label: Label = "seen",
     accuracy: float | None = None,
     detector: str | None = None,
     seed: int = 0,
 ) -> Model:
-    """Train on everyone in `data` but those in `exclude`, and save the model if `out` is given."""
+    """Train a model on all of `data`.
+
+    Args:
+        data: A study, or the paths to read one from.
+        out: A file to save the model to.
+        task: `seen`, `page` or `item`.
+        method: The method's name, such as `default` or `logistic`.
+        where, exclude: Which viewings and participants to learn from, as in `load`.
+        window_ms: The span of each viewing to use. By default, the shortest usual exposure.
+        label: `seen` learns the truth, and `response` what the person answered.
+        accuracy: A share such as 0.8. The model answers "unsure" where it cannot reach it.
+        detector: The preset that finds fixations in raw samples.
+        seed: For whatever is random.
+
+    Example:
+        model = dejagaze.train(study, exclude="p03")
+    """
     from dejagaze.evaluation.cautions import training_cautions  # predicting needs none of it
 
     recipe = Recipe(
         task=task, method=method, label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
     )
-    dataset = read_dataset(data, detector)
-    left_out = [exclude] if isinstance(exclude, str) else list(exclude)
-    for participant in left_out:
-        if participant not in dataset.participants:
-            mend = suggest(participant, dataset.participants)
-            raise InputError(f"{dataset.name}: no participant {participant!r} to exclude; {mend}")
-    rows = ~dataset.table["participant"].is_in(left_out).to_numpy()
+    [path] = result_files(model=out)
+    dataset = read_dataset(read_study(data, where, exclude), detector)
     with working("Training"):
-        model = train_to_keep(dataset, recipe, rows)
+        trained = train_to_keep(dataset, recipe)
+    model, rows = (
+        Model(trained.description, trained.parameters),
+        np.ones(dataset.table.height, bool),
+    )
     for note in training_cautions(dataset, recipe, rows, model.description.window_ms):
         caution(note)
     if (unsure := model.description.unsure) and unsure.margin == NEVER_SURE:
         caution(f"No threshold reaches {unsure.accuracy:.0%} here, so every call will be unsure.")
-    if out is not None:
-        save_model(model, Path(out))
+    if path:
+        model.save(path)
     return model
 
 
 def predict(
-    model: Model | Location, data: Data, out: Location | None = None, *, sets: str | None = None
+    model: TrainedModel | Location,
+    data: Data,
+    out: Location | None = None,
+    *,
+    sets: str | None = None,
+    where: Where = None,
+    exclude: Ids = None,
 ) -> pl.DataFrame:
     """One row for each viewing: `p_seen`, `p_relevant` or `item`, or the `reason` for none.
 
-    It needs no labels. With `sets`, a column of the viewings, one row for each person and set.
+    Args:
+        model: A model, or its file.
+        data: A study, or the paths to read one from. It needs no labels.
+        out: A CSV file to write the table to.
+        sets: A column of the viewings. Gives one verdict for each person and set instead.
+        where, exclude: Which viewings and participants to score, as in `load`.
+
+    Example:
+        table = dejagaze.predict("my.model", "recordings", where={"phase": "test"})
     """
-    name = "The model" if isinstance(model, Model) else str(model)
-    model = model if isinstance(model, Model) else load_model(Path(model))
+    name = "The model" if isinstance(model, TrainedModel) else str(model)
+    model = model if isinstance(model, TrainedModel) else load_model(model)
     task = model.description.task
     if sets is not None and task != "seen":
         raise InputError(f"{name} is for the task {task!r}, and --sets for 'seen'; leave it out")
     [path] = result_files(predictions=out)
-    dataset = read_dataset(data, model.description.setup.detector)
+    study = read_study(data, where, exclude)
+    with working("Finding scanpaths"):
+        dataset = Dataset(study, detector=model.description.setup.detector)
     if reason := model.misfit(dataset.setup):
         raise InputError(f"{name} cannot score {dataset.name}: {reason}")
     for note in model.cautions(dataset.participants):
@@ -90,9 +152,11 @@ def predict(
     with working("Scoring"):
         scores = score_rows(model, dataset, explains=sets is None)
     table = (
-        dataset.table.select(*KEY, **_columns(scores, task))
+        dataset.table.select(*KEY, **_columns(scores, task)).filter(dataset.selected)
         if set_names is None
-        else _verdicts(model, dataset, scores, set_names.to_list())
+        else _verdicts(
+            model, dataset, scores, set_names.set(pl.Series(~dataset.selected), None).to_list()
+        )
     ).with_columns(
         in_training=pl.col("participant").is_in(model.description.participants).cast(pl.Int8),
         simulated=pl.lit(dataset.setup.simulated, pl.Int8),
@@ -124,7 +188,7 @@ def _in_words(because: Sequence[tuple[str, float]]) -> str | None:
 
 
 def _verdicts(
-    model: Model, dataset: Dataset, scores: Sequence[Score], set_names: Sequence[str | None]
+    model: TrainedModel, dataset: Dataset, scores: Sequence[Score], set_names: Sequence[str | None]
 ) -> pl.DataFrame:
     """Each as it stood after its set's last viewing, as it would live."""
     table = []

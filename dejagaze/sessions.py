@@ -7,8 +7,10 @@ import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 from honcho.manager import SYSTEM_PRINTER_NAME, Manager
 
@@ -22,6 +24,9 @@ from dejagaze.shared.session.settings import Settings, handed_down, load_setting
 from dejagaze.shared.storage.recording import find_recordings, open_recording
 from dejagaze.shared.terminal import ERROR_PREFIX, say
 
+if TYPE_CHECKING:
+    from dejagaze.shared.storage.study import Study
+
 Location = str | os.PathLike[str]
 Models = Location | Sequence[Location] | None
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
@@ -34,19 +39,41 @@ def run(
     out: Location | None = None,
     **settings: object,
 ) -> Path:
-    """Run one session and return its recording. With no experiment: the demo.
+    """Run one live session, and return the path of its recording.
 
-    Any other setting may be given by name, such as `participant`, `speed` or `rate_hz`.
+    Args:
+        experiment: An experiment's TOML file or folder. By default, the demo.
+        model: One or more model files. The first is the main one.
+        out: The folder for the recording. By default, `recordings`.
+        **settings: Any other setting, such as `participant`, `group`, `tracker` or `speed`.
+
+    Example:
+        recording = dejagaze.run("my-study", tracker="tobii", participant="p01")
     """
     paths = {"experiment": experiment, "model": model or None, "out": out}
     return run_stack(load_settings(paths | settings))
 
 
 def replay(
-    data: Location, *, model: Models = None, out: Location | None = None, **settings: Any
+    data: "Location | Study", *, model: Models = None, out: Location | None = None, **settings: Any
 ) -> Path:
-    """Play one participant's stored gaze through the live stack, and return the new recording."""
-    return run(model=model, out=out, replay=data, **settings)
+    """Play one participant's stored gaze through the live stack, and return the new recording.
+
+    It takes the arguments of `run`, with a study or its path in place of the experiment.
+
+    Example:
+        dejagaze.replay("recordings", participant="p02", model="my.model", out="replays")
+    """
+    if isinstance(data, str | os.PathLike):
+        return run(model=model, out=out, replay=data, **settings)
+    from dejagaze.shared.storage.study_folder import fill_study_folder
+
+    study = data.with_context()
+    if study.detected:
+        study, settings = replace(study, fixations=None), {"detector": study.detector} | settings
+    with TemporaryDirectory(prefix="study-") as folder:  # the services are other processes
+        fill_study_folder(study, Path(folder), "parquet")
+        return run(model=model, out=out, replay=folder, **settings)
 
 
 class _Output:

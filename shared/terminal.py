@@ -4,6 +4,8 @@ import logging
 import os
 import sys
 
+from dejagaze.shared.errors import in_callers_terms
+
 ERROR_PREFIX = "error: "
 
 
@@ -17,7 +19,7 @@ def say(line: str) -> None:
 
 def caution(text: str) -> None:
     """Goes to standard error, unless the program has set up logging."""
-    logging.getLogger("dejagaze").warning("%s", printable(text))
+    logging.getLogger("dejagaze").warning("%s", printable(in_callers_terms(text)))
 
 
 def printable(text: str) -> str:

@@ -15,7 +15,6 @@ from dejagaze.analysis.likeness import likeness
 from dejagaze.analysis.markov import markov
 from dejagaze.analysis.parts import parts
 from dejagaze.analysis.quality import quality
-from dejagaze.evaluation.baselines import BASELINES
 from dejagaze.evaluation.confounds import check_design
 from dejagaze.evaluation.results import exclusion_counts, json_ready
 from dejagaze.feedback import working
@@ -24,6 +23,8 @@ from dejagaze.shared.gaze.areas.items import ItemAreas
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.training import choose_window, window_caution
+from dejagaze.shared.storage.same_gaze import refuse_same_gaze
+from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import Study
 
 OTHER_EFFECTS = ("parts", "markov", "likeness")
@@ -33,20 +34,35 @@ def analyse(
     data: Data,
     report: Location | None = None,
     *,
+    where: Where = None,
+    exclude: Ids = None,
     window_ms: float | None = None,
     detector: str | None = None,
     seed: int = 0,
 ) -> dict[str, Any]:
-    """The result is ready for JSON; docs/analysis.md lists its keys. `report` names an HTML file.
+    """Describe behaviour, data quality and the effects of memory on gaze.
 
-    A part that the data cannot support is None, and `left_out` says why.
+    Args:
+        data: A study, or the paths to read one from.
+        report: An HTML file to write.
+        where, exclude: Which viewings and participants to use, as in `load`.
+        window_ms: The span of each viewing to use. By default, the shortest usual exposure.
+        detector: The preset that finds fixations in raw samples.
+        seed: For whatever is random.
+
+    Returns:
+        What `--json` prints. A part that the data cannot support is None, and `left_out` says why.
+
+    Example:
+        result = dejagaze.analyse(study, "analysis.html")
     """
     [report_file] = result_files(analysis=report)
     detector = checked_detector(detector)
-    study = read_study(data)
+    study = read_study(data, where, exclude)
+    refuse_same_gaze(study)
     task: Task = "page" if study.setup().collage else "seen"
     excluded = exclusion_counts(study.viewings, study.name, task)
-    study = _without_excluded(study)
+    study = _without_excluded(study.with_context())
     with working("Finding scanpaths and areas"):
         dataset = Dataset(study, detector=detector)
         used_ms = choose_window(dataset.name, dataset.setup, window_ms, task)
@@ -77,7 +93,7 @@ def analyse(
             "data": dataset.name,
             "simulated": dataset.setup.simulated,
             "participants": len(dataset.participants),
-            "viewings": dataset.table.height,
+            "viewings": dataset.selected.sum(),
             "settings": {
                 "task": task,
                 "window_ms": used_ms,
@@ -120,9 +136,7 @@ def _confounds(dataset: Dataset) -> dict[str, str]:
     labels = dataset.labels()
     if not {0, 1} <= {*labels.tolist()}:
         return {}
-    # Nothing is trained here, so no baseline has a score for the warnings to quote.
-    unscored = {name: {"auc": 0.5, "accuracy": 0.0} for name in BASELINES}
-    return check_design(dataset, labels, unscored, "seen", "seen")[0]
+    return check_design(dataset, labels, {}, "seen", "seen")[0]
 
 
 def _without_excluded(study: Study) -> Study:

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from dejagaze.cli import collecting, evaluating, modelling, pictures, tables
-from dejagaze.shared.errors import InputError
+from dejagaze.shared.errors import InputError, serve_command_line
 from dejagaze.shared.terminal import ERROR_PREFIX, printable
 
 INTERRUPTED = 130
@@ -38,6 +38,7 @@ app.command("import")(tables.import_files)
 
 
 def main() -> None:
+    serve_command_line()
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], prog_name="dejagaze", standalone_mode=False))
     except InputError as error:

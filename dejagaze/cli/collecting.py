@@ -67,7 +67,7 @@ def doctor(experiment: Experiment = None, as_json: Json = False, **settings: Any
     raise Exit(0 if checkup.ready else 1)
 
 
-@takes_settings("model", "out", "speed", "sets", "port")
+@takes_settings("model", "out", "speed", "sets", "port", "where", "exclude")
 def replay(
     data: OneData,
     participant: Annotated[

@@ -6,7 +6,19 @@ from typing import Annotated, Literal
 from typer import Option
 
 import dejagaze
-from dejagaze.cli.options import Accuracy, Data, Detector, Json, Label, Report, Seed, Task, WindowMs
+from dejagaze.cli.options import (
+    Accuracy,
+    Data,
+    Detector,
+    Exclude,
+    Json,
+    Label,
+    Report,
+    Seed,
+    Task,
+    Where,
+    WindowMs,
+)
 from dejagaze.cli.output import show
 from dejagaze.reports import analysis_text, evaluation_text
 from dejagaze.shared.methods.registry import DEFAULT_METHOD
@@ -15,13 +27,23 @@ from dejagaze.shared.methods.registry import DEFAULT_METHOD
 def analyse(
     data: Data,
     report: Report = None,
+    where: Where = None,
+    exclude: Exclude = None,
     window_ms: WindowMs = None,
     detector: Detector = None,
     seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Describe behaviour, data quality and the effects of memory on gaze."""
-    result = dejagaze.analyse(data, report, window_ms=window_ms, detector=detector, seed=seed)
+    result = dejagaze.analyse(
+        data,
+        report,
+        where=where,
+        exclude=exclude,
+        window_ms=window_ms,
+        detector=detector,
+        seed=seed,
+    )
     show(result, as_json, analysis_text.terminal_lines(result), [report])
 
 
@@ -35,6 +57,8 @@ def evaluate(
             help=f"May be repeated. 'thesis' is its sixteen. Default: {DEFAULT_METHOD}.",
         ),
     ] = None,
+    where: Where = None,
+    exclude: Exclude = None,
     folds: Annotated[
         int | None, Option(metavar="K", help="Groups of people. Default: one for each person.")
     ] = None,
@@ -75,6 +99,8 @@ def evaluate(
         data,
         task=task,
         method=method or DEFAULT_METHOD,
+        where=where,
+        exclude=exclude,
         folds=folds,
         protocol=protocol,
         hold_out_images=hold_out_images,

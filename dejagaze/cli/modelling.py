@@ -6,7 +6,18 @@ from typing import Annotated
 from typer import Option
 
 import dejagaze
-from dejagaze.cli.options import Accuracy, Data, Detector, Label, OneData, Seed, Task, WindowMs
+from dejagaze.cli.options import (
+    Accuracy,
+    Data,
+    Detector,
+    Exclude,
+    Label,
+    OneData,
+    Seed,
+    Task,
+    Where,
+    WindowMs,
+)
 from dejagaze.shared.methods.registry import DEFAULT_METHOD
 from dejagaze.shared.terminal import say
 
@@ -16,9 +27,8 @@ def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model to write.")],
     task: Task = "seen",
     method: Annotated[str, Option(metavar="NAME")] = DEFAULT_METHOD,
-    exclude: Annotated[
-        list[str] | None, Option(metavar="ID", help="Leave this participant out. May be repeated.")
-    ] = None,
+    where: Where = None,
+    exclude: Exclude = None,
     window_ms: WindowMs = None,
     label: Label = "seen",
     accuracy: Accuracy = None,
@@ -31,7 +41,8 @@ def train(
         out,
         task=task,
         method=method,
-        exclude=exclude or (),
+        where=where,
+        exclude=exclude,
         window_ms=window_ms,
         label=label,
         accuracy=accuracy,
@@ -56,9 +67,11 @@ def predict(
     sets: Annotated[
         str | None, Option(metavar="COLUMN", help="One verdict for each person and set instead.")
     ] = None,
+    where: Where = None,
+    exclude: Exclude = None,
 ) -> None:
     """Score each viewing with a model. Needs no labels."""
-    table = dejagaze.predict(model, data, out, sets=sets)
+    table = dejagaze.predict(model, data, out, sets=sets, where=where, exclude=exclude)
     rows = (
         f"{table.height:,} {'simulated ' * table['simulated'][0]}{'sets' if sets else 'viewings'}"
     )

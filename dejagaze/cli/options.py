@@ -11,6 +11,13 @@ DATA_HELP = "A recording, a folder of recordings or a study folder."
 
 OneData = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
 Data = Annotated[list[Path], Argument(metavar="DATA...", help=DATA_HELP)]
+Where = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN=VALUE", help="Use only the viewings that have it. May be repeated."),
+]
+Exclude = Annotated[
+    list[str] | None, Option(metavar="ID", help="Leave this participant out. May be repeated.")
+]
 Detector = Annotated[
     str | None, Option(metavar="NAME", help="For raw samples: default, thesis or klami.")
 ]

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from dejagaze.cli.options import Detector
+from dejagaze.cli.options import Detector, Exclude, Where
 
 Command = Callable[..., None]
 
@@ -41,13 +41,21 @@ OPTIONS = {
 }
 
 
+REPLAY_OPTIONS = {"where": Where, "exclude": Exclude}
+
+
 def takes_settings(*names: str) -> Callable[[Command], Command]:
     """Show these options in place of a command's `**settings`. One that is not given is None."""
 
     def decorate(command: Command) -> Command:
         *own, _ = signature(command).parameters.values()
         shared = [
-            Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=OPTIONS[name])
+            Parameter(
+                name,
+                Parameter.KEYWORD_ONLY,
+                default=None,
+                annotation=(OPTIONS | REPLAY_OPTIONS)[name],
+            )
             for name in names
         ]
         command.__signature__ = signature(command).replace(parameters=[*own, *shared])  # type: ignore[attr-defined]

@@ -6,15 +6,19 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import dejagaze
-from dejagaze.cli.options import Data, Detector, OneData
+from dejagaze.cli.options import Data, Detector, Exclude, OneData, Where
 from dejagaze.shared.terminal import say
 
 
 def fixations(
-    data: OneData, out: Annotated[Path, Option(metavar="CSV")], detector: Detector = None
+    data: OneData,
+    out: Annotated[Path, Option(metavar="CSV")],
+    detector: Detector = None,
+    where: Where = None,
+    exclude: Exclude = None,
 ) -> None:
     """Detect fixations in raw samples."""
-    table = dejagaze.fixations(data, out, detector=detector)
+    table = dejagaze.fixations(data, out, detector=detector, where=where, exclude=exclude)
     say(f"Wrote {out}: {table.height:,} fixations.")
 
 
@@ -101,6 +105,8 @@ def export(
     distance_mm: Annotated[
         float | None, Option(metavar="N", help="For BIDS: from eye to screen.")
     ] = None,
+    where: Where = None,
+    exclude: Exclude = None,
 ) -> None:
     """Write data as a study folder of tables, or as BIDS."""
     folder = dejagaze.export(
@@ -112,5 +118,7 @@ def export(
         key=key,
         seed=seed,
         distance_mm=distance_mm,
+        where=where,
+        exclude=exclude,
     )
     say(f"Wrote {folder}")

@@ -13,12 +13,13 @@ from dejagaze.evaluation.passes import Evaluation
 from dejagaze.evaluation.protocols import Protocol, choose_labels
 from dejagaze.evaluation.results import exclusion_counts, json_ready, prediction_table
 from dejagaze.feedback import working
-from dejagaze.inputs import Data, Location, read_dataset, result_files
+from dejagaze.inputs import Data, Location, read_dataset, read_study, result_files
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods import registry
 from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Label
 from dejagaze.shared.methods.training import Recipe, training_window, window_caution
+from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.tables import write_table
 
 FEW_PEOPLE = 8
@@ -30,6 +31,8 @@ def evaluate(
     *,
     task: registry.Task = "seen",
     method: str | Sequence[str] = registry.DEFAULT_METHOD,
+    where: Where = None,
+    exclude: Ids = None,
     folds: int | None = None,
     protocol: Protocol | None = None,
     hold_out_images: bool = False,
@@ -68,7 +71,7 @@ def evaluate(
         if jobs is not None:
             raise InputError("--jobs counts this machine's processes; leave it out with --cluster")
     report_file, predictions_file = result_files(evaluation=report, held_out=predictions)
-    dataset = read_dataset(data, detector)
+    dataset = read_dataset(read_study(data, where, exclude), detector)
     if task == "seen" and dataset.setup.collage and label == "seen":
         raise InputError(
             f"{dataset.name}: holds pages that were searched; give --task page or item"

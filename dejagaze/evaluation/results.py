@@ -63,7 +63,7 @@ def prediction_table(
             **_predicted(dataset, one, task),
             reason=pl.Series(map(one.reasons.get, range(viewings.height)), dtype=pl.String),
             simulated=pl.lit(dataset.setup.simulated, pl.Int8),
-        )
+        ).filter(dataset.selected)
         for name, one in methods.items()
     )
 

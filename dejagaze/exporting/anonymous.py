@@ -16,22 +16,31 @@ from dejagaze.shared.gaze.arrays import SAMPLE_COLUMNS
 from dejagaze.shared.gaze.geometry import Item
 from dejagaze.shared.storage.cells import ANSWERS
 from dejagaze.shared.storage.page_columns import LIVE_TYPES
-from dejagaze.shared.storage.study import FIXATION_TYPES, KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
+from dejagaze.shared.storage.study import (
+    FIXATION_TYPES,
+    KEY,
+    SAMPLE_TYPES,
+    SESSION_TYPES,
+    VIEWING_TYPES,
+    Study,
+)
 from dejagaze.shared.terminal import caution
 
+# A group may be a diagnosis, so it is shared only if asked for.
 # By table, since a lab's own column in one may have the heading of ours in another.
 HARMLESS = {
-    "viewings": {*VIEWING_TYPES, "relevant", "target", "experiment", "list"},
+    "viewings": {*VIEWING_TYPES, *SESSION_TYPES, "relevant", "target"} - {"group"},
     "fixations": {*FIXATION_TYPES},
     # A device's clock may be the time of day.
     "samples": {*SAMPLE_TYPES, *SAMPLE_COLUMNS} - {"device_time_ms"},
 }
 # These hold text by design. Any other column is harmless only if it holds numbers.
-TEXT = {"participant", "image", "category", "phase", "target", "item", "experiment"}
+TEXT = {"participant", "image", "category", "phase", "target", "item", "experiment", "studied"}
 REASONS = {"aborted", "excluded"}
 WITHHELD = "reason withheld"
 # A name that no more than this share of the people met may have been chosen for them.
 FEW = 1 / 3
+MOST_ANSWERS = 12
 
 _Viewers = Mapping[str, Sequence[str]]
 """For each name, the participants who met it."""
@@ -48,12 +57,16 @@ def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Stu
         owners = {name: people if len(people) <= few else () for name, people in viewers.items()}
         return _plain_names(owners, kind, telling, random)
 
-    images: _Viewers = {image: [] for image in study.stimuli} | _viewers(viewings, "image")
+    images: _Viewers = {image: [] for image in study.stimuli}
+    images = {**images, **_viewers(viewings, "studied"), **_viewers(viewings, "image")}
     names = {
         "participant": ids,
         "image": plain_names(images, "image"),
         "category": plain_names(_viewers(viewings, "category"), "category"),
     }
+    names["studied"] = names["image"]
+    for column in ("phase", "answer", "correct"):
+        names[column] = plain_names(_viewers(viewings, column), column)
     items = _item_viewers(study, images)
     item_names = plain_names(
         _viewers(viewings, "item") | _viewers(viewings, "target") | items, "item"
@@ -90,6 +103,7 @@ def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Stu
     shared = replace(
         study,
         name="study",
+        unfiltered=None,
         viewings=cleaned(viewings),
         fixations=cleaned(tables["fixations"]) if "fixations" in tables else None,
         samples=cleaned(tables["samples"]) if "samples" in tables else None,
@@ -121,7 +135,7 @@ def _shared_columns(study: Study, keep: Sequence[str], telling: Telling) -> dict
         unwanted = [
             cells.name
             for cells in table
-            if cells.name not in keep and not (cells.name in known and _holds_no_surprise(cells))
+            if cells.name not in keep and not _is_harmless(cells, known)
         ]
         dropped += unwanted
         # A column of categories would carry into Parquet even those that no row has.
@@ -132,13 +146,20 @@ def _shared_columns(study: Study, keep: Sequence[str], telling: Telling) -> dict
     return shared
 
 
+def _is_harmless(cells: pl.Series, known: Collection[str]) -> bool:
+    empty = cells.name in SESSION_TYPES and not cells.count()
+    return empty or (cells.name in known and _holds_no_surprise(cells))
+
+
 def _holds_no_surprise(cells: pl.Series) -> bool:
     """Whether a column under one of our headings holds what ours would."""
+    if cells.name in ("answer", "correct"):  # a lab's own may be what a person typed
+        return cells.n_unique() <= MOST_ANSWERS
     if cells.name in TEXT | REASONS:
         return True
     if cells.name == "relevant":
         return bool(cells.cast(pl.String).str.to_lowercase().is_in([*ANSWERS, "0.0", "1.0"]).all())
-    if cells.name == "list":
+    if cells.name in ("list", "session"):
         return bool(cells.cast(pl.String).str.contains(r"^\d\d?$").all())
     return _is_numeric(cells)
 

@@ -16,6 +16,7 @@ from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.dataset import detect_all
 from dejagaze.shared.storage.new_paths import new_folder, refuse_used_folder
+from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import Study
 from dejagaze.shared.storage.study_folder import fill_study_folder
 from dejagaze.shared.storage.tables import write_table
@@ -26,12 +27,27 @@ Format = Literal["csv", "parquet", "bids"]
 
 
 def fixations(
-    data: Data, out: Location | None = None, *, detector: str | None = None
+    data: Data,
+    out: Location | None = None,
+    *,
+    detector: str | None = None,
+    where: Where = None,
+    exclude: Ids = None,
 ) -> pl.DataFrame:
-    """The `fixations` table, detected from the samples of `data`."""
+    """Detect fixations in the samples of `data`, and return them as a table.
+
+    Args:
+        data: A study, or the paths to read one from.
+        out: A CSV file to write the table to.
+        detector: `default`, `thesis` or `klami`. By default, the session's own.
+        where, exclude: Which viewings and participants to use, as in `load`.
+
+    Example:
+        table = dejagaze.fixations("recordings", detector="thesis")
+    """
     [path] = result_files(fixations=out)
     detector = checked_detector(detector)
-    study = read_study(data)
+    study = read_study(data, where, exclude)
     table = _detected(study, detector or study.detector)
     if study.simulated:
         caution("These fixations are simulated.")
@@ -50,11 +66,24 @@ def export(
     key: Location | None = None,
     seed: int | None = None,
     distance_mm: float | None = None,
+    where: Where = None,
+    exclude: Ids = None,
 ) -> Path:
     """Write `data` as one study folder or as BIDS, with fixations, data quality and a codebook.
 
-    With `anonymise`, `keep` names further columns to keep, and `key` a CSV file for the old and
-    new ids. The ids are drawn anew each time, unless there is a `seed`. `distance_mm` is for BIDS.
+    Args:
+        data: A study, or the paths to read one from.
+        out: A new folder.
+        format: `csv`, `parquet` or `bids`.
+        anonymise: Give new ids, and leave out whatever could identify a person.
+        keep: With `anonymise`, further columns to keep.
+        key: With `anonymise`, a CSV file for the old and new ids.
+        seed: Makes the new ids repeatable. By default they are drawn anew each time.
+        distance_mm: For BIDS, the distance from the eyes to the screen.
+        where, exclude: Which viewings and participants to write, as in `load`.
+
+    Example:
+        dejagaze.export("recordings", "to-share", anonymise=True, key="key.csv")
     """
     folder = Path(out)
     if format not in get_args(Format):
@@ -65,7 +94,9 @@ def export(
     if key_file and key_file.resolve().is_relative_to(folder.resolve()):
         raise InputError(f"{key}: the key must be a new file outside {folder}; name another")
     refuse_used_folder(folder)
-    study = completed(read_study(data, each_eye=True))
+    study = completed(read_study(data, where, exclude, each_eye=True))
+    if not anonymise:
+        _name_missing_pictures(study)
     with working("Writing"), new_folder(folder) as draft:
         if anonymise:
             study, ids = anonymised(study, [keep] if isinstance(keep, str) else keep, seed)
@@ -81,10 +112,20 @@ def export(
     return folder
 
 
+def _name_missing_pictures(study: Study) -> None:
+    single = (image for image, shown in study.stimuli.items() if shown.picture_count == 1)
+    shown = set(study.viewings["image"])
+    if missing := [image for image in single if image in shown and image not in study.image_files]:
+        caution(f"Left out {len(missing)} pictures that are changed or gone, such as {missing[0]}.")
+
+
 def completed(study: Study, detector: str | None = None) -> Study:
     """With what its samples tell: fixations, unless it has its own, and each viewing's loss."""
     if study.fixations is None or detector:
-        study = replace(study, fixations=_detected(study, detector or study.detector))
+        preset = detector or study.detector
+        study = replace(study, fixations=_detected(study, preset), detector=preset, detected=True)
+    if study.unfiltered:
+        study = replace(study, unfiltered=completed(study.unfiltered, detector))
     if study.samples is None:
         return study
     shares = [

@@ -19,7 +19,7 @@ from dejagaze.importing.screen import GivenScreen
 from dejagaze.importing.summary import Imported
 from dejagaze.importing.units import COORDINATES, TIME_UNITS_MS
 from dejagaze.importing.viewings import name_participants, name_showings, viewings_table
-from dejagaze.inputs import Data, Location, read_study
+from dejagaze.inputs import Location, read_study
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.storage.new_paths import new_folder, refuse_used_folder
@@ -36,7 +36,7 @@ GAZE_FILE = re.compile(r"(?i)[^.~].*\.(asc|csv|tsv|txt|xls)(\.gz)?")
 
 
 def import_files(
-    files: Data,
+    files: Location | Sequence[Location],
     out: Location,
     *,
     screen: str | tuple[int, int] | None = None,

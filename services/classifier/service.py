@@ -1,6 +1,7 @@
 """Fixations and scanpaths in; a running P(seen) after each fixation, then a final one, out."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from dejagaze.services.classifier.ordering import InOrder
@@ -21,7 +22,7 @@ from dejagaze.shared.methods.scoring import warm_up
 from dejagaze.shared.session.demo import demo_model
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.model_file import load_model
-from dejagaze.shared.storage.recording import Recording
+from dejagaze.shared.storage.recording import Recording, earlier_recordings, open_recording
 from dejagaze.shared.terminal import say
 
 
@@ -48,7 +49,7 @@ class Classifier(Service):
         if isinstance(message, (Fixation, Scanpath)):
             self._inputs.add(message)
         elif isinstance(message, Start):
-            self._panel = Panel(self._candidates, message)
+            self._panel = self._open_panel(message)
             self.node.publish(self._panel.roster)
         while self._panel and (ready := self._inputs.next()):
             for prediction in self._panel.score(ready):
@@ -64,8 +65,22 @@ class Classifier(Service):
                 for one in recording.topic("prediction")
                 if isinstance(one, Prediction | Verdict)
             )
-            self._panel = Panel(self._candidates, recording.start(), roster, recorded)
+            self._panel = self._open_panel(recording.start(), roster, recorded)
         else:
             self.handle(recording.start())
         for message in (*recording.topic("fixation"), *recording.topic("scanpath")):
             self.handle(message)
+
+    def _open_panel(
+        self,
+        start: Start,
+        roster: Models | None = None,
+        recorded: Iterable[Prediction | Verdict] = (),
+    ) -> Panel:
+        """The person's baseline goes on from their earlier sessions, as it does offline."""
+        panel = Panel(self._candidates, start, roster, recorded)
+        for path in earlier_recordings(self.settings.out, start):
+            with open_recording(path) as recording:
+                for scanpath in recording.messages(Scanpath):
+                    list(panel.score(scanpath))
+        return panel

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pkgutil import resolve_name
 
 from dejagaze.shared.bus.launcher import Launcher
-from dejagaze.shared.errors import InputError
+from dejagaze.shared.errors import InputError, serve_command_line
 from dejagaze.shared.session.settings import Settings, load_settings
 from dejagaze.shared.terminal import ERROR_PREFIX, say
 
@@ -26,6 +26,7 @@ def run_service(name: str, settings: Settings, launcher: Launcher, kind: str = "
 
 @contextmanager
 def report_errors(exit_code: int) -> Iterator[None]:
+    serve_command_line()
     try:
         yield
     except InputError as error:

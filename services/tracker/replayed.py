@@ -1,22 +1,19 @@
 """A recording or a study folder as a source."""
 
 import math
-from pathlib import Path
 
 from dejagaze.services.tracker.performance import Performance
 from dejagaze.services.tracker.player import Player
 from dejagaze.shared.bus.messages import Key, Onset, Stored
 from dejagaze.shared.gaze.arrays import TIME
-from dejagaze.shared.session.replay import stored_gaze
+from dejagaze.shared.session.replay import replayed_study, stored_gaze
 from dejagaze.shared.session.settings import Settings
-from dejagaze.shared.storage.data import load_participant
 
 
 class ReplayedSource(Player):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        assert settings.replay is not None
-        study = load_participant(Path(settings.replay), settings.participant)
+        study = replayed_study(settings)
         rows = study.viewings.select("trial", "response", "rt_ms").rows()
         self._trials = {
             trial: (gaze, response, rt_ms)

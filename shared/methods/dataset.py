@@ -18,8 +18,9 @@ from dejagaze.shared.methods.model import Label
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.relevance.reading_order import in_reading_order
 from dejagaze.shared.methods.window import admit
+from dejagaze.shared.storage.page_columns import shows_several
 from dejagaze.shared.storage.page_labels import relevant_pages, target_places
-from dejagaze.shared.storage.study import Study
+from dejagaze.shared.storage.study import FILTERED_OUT, Study
 from dejagaze.shared.storage.viewing_gaze import SampledViewing, sampled_viewings, stored_fixations
 
 Mask = NDArray[np.bool_]
@@ -47,6 +48,8 @@ def usual_exposures(viewings: pl.DataFrame) -> tuple[float, float] | None:
     The shortest is the default window, so it is the one that keeps the most gaze in all.
     """
     counted = viewings.filter(pl.col("aborted").is_null() & pl.col("excluded").is_null())
+    if not (several := shows_several(counted)).all():
+        counted = counted.filter(~several)
     counted = counted.select("seen", "duration_ms").drop_nulls("duration_ms")
     if counted.is_empty():
         return None
@@ -67,8 +70,11 @@ class Dataset:
     """
 
     def __init__(self, study: Study, *, detector: str | None = None) -> None:
+        study = study.with_context()
         self.name = study.name
         self.table = study.viewings
+        self.selected: Mask = self.table["excluded"].ne_missing(FILTERED_OUT).to_numpy()
+        """The other rows only feed their person's baseline."""
         self.stimuli = study.stimuli
         self.image_files = study.image_files
         self.setup = replace(study.setup(detector), exposure_ms=usual_exposures(self.table))
@@ -78,6 +84,7 @@ class Dataset:
         self.scanpaths = (
             detect_all(sampled, study.screen, detector or study.detector)
             if study.fixations is None
+            or (study.detected and detector not in (None, study.detector))
             else stored_fixations(self.table, study.fixations)
         )
         self.lost_share: Floats = np.array(
@@ -112,7 +119,7 @@ class Dataset:
         return [part.tolist() for part in parts]
 
     def labels(self, label: Label = "seen", task: Task = "seen") -> Integers:
-        """None for excluded viewings, nor for study ones where the test holds both classes."""
+        """None for excluded viewings, nor for other phases where the test holds both classes."""
         if task == "item":
             column = target_places(self.table, self.pages, self.name)
         elif task == "page" and label == "seen":
@@ -124,7 +131,8 @@ class Dataset:
         if task != "seen":
             return labels
         both_at_test = {0, 1} <= set(np.unique(labels[self.in_phase("test")]).tolist())
-        return np.where(self.in_phase("study") & both_at_test, UNLABELLED, labels)
+        elsewhere = (self.table["phase"] != "test").fill_null(False).to_numpy()
+        return np.where(elsewhere & both_at_test, UNLABELLED, labels)
 
     def in_phase(self, phase: str) -> Mask:
         return self.table["phase"].eq_missing(phase).to_numpy()

@@ -28,6 +28,7 @@ from dejagaze.shared.storage.data import load_participant
 from dejagaze.shared.storage.kept_pictures import file_hashes
 from dejagaze.shared.storage.page_columns import pictures_in_cell
 from dejagaze.shared.storage.page_labels import relevant_pages, target_items
+from dejagaze.shared.storage.selection import Selection
 from dejagaze.shared.storage.study import Study, viewing_sets
 from dejagaze.shared.storage.viewing_gaze import by_viewing, sampled_viewings, stored_fixations
 
@@ -47,10 +48,15 @@ class StoredGaze:
     fixation_ends_ms: Floats | None = None
 
 
+def replayed_study(settings: Settings) -> Study:
+    selection = Selection(settings.where, settings.exclude)
+    return load_participant(Path(str(settings.replay)), settings.participant, selection)
+
+
 def plan_replay(settings: Settings, detector: str | None, *, pages: bool) -> Plan:
     """With `pages`, the viewings count as pages even where the data does not show it."""
     data, sets = Path(str(settings.replay)), settings.sets
-    study = load_participant(data, settings.participant)
+    study = replayed_study(settings)
     setup = study.setup(detector)
     set_names = viewing_sets(study.viewings, sets, study.name).to_list() if sets else []
     paged = pages or setup.collage or setup.some_pages

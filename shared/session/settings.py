@@ -47,6 +47,9 @@ class Settings(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Which screen the participant looks at."""
     replay: Text | None = None
     """Data to play in place of an experiment and a tracker."""
+    where: tuple[Text, ...] = ()
+    exclude: tuple[Text, ...] = ()
+    """These two select from that data."""
     search: Text | None = None
     """A folder of pictures to search in place of an experiment. The next three go with it."""
     pages: Annotated[int, Meta(ge=1, le=10_000)] = 25
@@ -130,8 +133,10 @@ def checked(name: str, value: object, place: str) -> Any:
     if name not in Settings.__struct_fields__:
         raise InputError(f"{place}: no such setting; {suggest(name, Settings.__struct_fields__)}")
     given = _paths_as_text(value)
-    if name == "model" and isinstance(given, str):
+    if name in ("model", "where", "exclude") and isinstance(given, str):
         given = [given]
+    if name == "where" and isinstance(given, Mapping):
+        given = [f"{column}={cell}" for column, cell in given.items()]
     if name == "speed" and value != "max":
         given = _number(value, place)
     if name == "lsl_channels" and isinstance(value, str):

@@ -1,6 +1,7 @@
 """DATA, as commands take it: recordings, folders of recordings and study folders, as one study."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
@@ -9,38 +10,82 @@ from msgspec.structs import astuple
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.storage.recorded_study import read_recorded_study
-from dejagaze.shared.storage.recording import find_recordings, open_recording
-from dejagaze.shared.storage.same_gaze import refuse_same_gaze
+from dejagaze.shared.storage.recording import earlier_recordings, find_recordings, open_recording
+from dejagaze.shared.storage.selection import EVERYTHING, Selection
 from dejagaze.shared.storage.study import KEY, Study
-from dejagaze.shared.storage.study_folder import is_study_folder, read_study_folder
+from dejagaze.shared.storage.study_folder import (
+    is_study_folder,
+    read_study_folder,
+    with_participants,
+)
 from dejagaze.shared.terminal import caution
 
 _Found = tuple[Path, Study]
 
 
-def load_data(paths: Sequence[Path], *, each_eye: bool = False) -> Study:
-    found = [one for path in paths for one in _real_first(path, each_eye)]
+def load_data(
+    paths: Sequence[Path], selection: Selection = EVERYTHING, *, each_eye: bool = False
+) -> Study:
+    found = [source for path in paths for source in _real_first(path, each_eye)]
     if not found:
         raise InputError(f"{', '.join(map(str, paths)) or 'DATA'}: nothing was shown to anybody")
-    study = _joined(found, " + ".join(path.resolve().name for path in paths))
-    if len(found) > 1:
-        refuse_same_gaze(study)
+    study = _selected(found, " + ".join(path.resolve().name for path in paths), selection, each_eye)
     if "experiment" in study.viewings.columns:
         _name_experiments(study)
     return study
 
 
-def load_participant(path: Path, participant: str | None) -> Study:
+def load_participant(
+    path: Path, participant: str | None, selection: Selection = EVERYTHING
+) -> Study:
     """One person's data in full. The id may be left out where there is only one."""
-    found = list(_studies_at(path, participant, each_eye=True))
-    known = list(dict.fromkeys(name for _, study in found for name in study.participants))
+    found = list(_studies_at(path, None if selection else participant, each_eye=True))
+    if not found:
+        raise InputError(f"{path}: no participant {participant!r}")
+    study = _selected(found, path.resolve().name, selection, each_eye=True)
+    known = study.participants
     if participant is None and len(known) != 1:
         raise InputError(f"{path}: holds {len(known)} participants; name one with --participant")
-    participant = participant or known[0]
-    if participant not in known:
-        hint = f"; {suggest(participant, known)}" if known else ""
-        raise InputError(f"{path}: no participant {participant!r}{hint}")
-    return _joined(found, path.resolve().name).of_participants([participant])
+    if participant not in (None, *known):
+        raise InputError(
+            f"{path}: no participant {participant!r}; {suggest(str(participant), known)}"
+        )
+    return study.filter(participant=participant or known[0]).with_context()
+
+
+def _selected(found: list[_Found], name: str, selection: Selection, each_eye: bool) -> Study:
+    """Selects before it pools, so that a filter can part what could not be pooled."""
+    viewings = pl.concat([study.viewings for _, study in found], how="diagonal_relaxed")
+    person = [column for column in ("participant", "experiment") if column in viewings.columns]
+    sources = pl.Series(
+        [at for at, (_, study) in enumerate(found) for _ in range(study.viewings.height)]
+    )
+    if selection:
+        chosen = viewings.filter(selection.condition(viewings, name))
+        kept = (
+            viewings.select(person)
+            .with_columns(source=sources)
+            .join(chosen, person, "semi", nulls_equal=True)
+        )
+        found = [found[at] for at in kept["source"].unique().sort()] or found
+    earlier = _earlier_sessions(found, each_eye)
+    study = _joined([*earlier, *found], name)
+    if selection or earlier:
+        keys = (chosen if selection else viewings).select(pl.struct(KEY)).to_series()
+        study = study.filter(pl.struct(KEY).is_in(keys.implode()))
+    return study
+
+
+def _earlier_sessions(found: list[_Found], each_eye: bool) -> list[_Found]:
+    """Those that were not asked for. Live, they fed the person's baseline, so they do here too."""
+    paths = []
+    for path, study in found:
+        if path.is_file() and study.viewings["session"][0] > 1:
+            with open_recording(path) as recording:
+                paths += earlier_recordings(path.parent, recording.start())
+    asked = {path.resolve() for path, _ in found}
+    unasked = (path for path in dict.fromkeys(paths) if path.resolve() not in asked)
+    return [source for path in unasked for source in _studies_at(path, None, each_eye)]
 
 
 def _name_experiments(study: Study) -> None:
@@ -75,7 +120,7 @@ def _studies_at(path: Path, participant: str | None, each_eye: bool) -> Iterator
             continue
         wanted = participant is None or len(files) == 1 or _participant_of(file) == participant
         if wanted and (study := read_recorded_study(file, each_eye=each_eye)):
-            yield file, study
+            yield file, replace(study, viewings=with_participants(study.viewings, file.parent))
 
 
 def _participant_of(file: Path) -> str:

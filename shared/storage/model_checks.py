@@ -37,7 +37,7 @@ def check_model(model: Model) -> None:
         _within("seen_viewings", described.seen_viewings, 1)
         _within("unseen_viewings", described.unseen_viewings, 1)
         for name, value in asdict(model.pooling).items():
-            _within(name, value, 0 if name == "correlation" else -LARGEST)
+            _within(name, value, SMALLEST if name in ("person_sd", "viewing_sd") else -LARGEST)
     elif described.task == "page":
         _within("relevant_pages", described.relevant_pages, 1)
         _within("other_pages", described.other_pages, 1)

@@ -1,8 +1,9 @@
 """A study in memory: the same tables whether they came from a folder or from recordings."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -12,6 +13,7 @@ from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.storage.page_columns import holds_pages, shows_several
 
 KEY = ["participant", "trial"]
+FILTERED_OUT = "left out by the filter"
 _KEY_TYPES = {"participant": pl.String(), "trial": pl.Int64()}
 
 # The columns that dejagaze understands. A loaded table has them all, and keeps any others.
@@ -51,9 +53,13 @@ SAMPLE_TYPES: dict[str, pl.DataType] = {
 }
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, repr=False)
 class Study:
-    """Every table is sorted by participant and trial, and gaze by time. Null means unknown."""
+    """Participants, their viewings and their gaze, as polars data frames.
+
+    Every table is sorted by participant and trial, and gaze by time. Null means unknown.
+    Positions are pixels from the screen's top left, and times are milliseconds from the onset.
+    """
 
     name: str
     screen: Screen
@@ -66,13 +72,59 @@ class Study:
     simulated: bool = False
     detector: str = "default"
     """The preset for its samples unless another is asked for: for recordings, the live one."""
+    detected: bool = False
+    """Whether its fixations were detected with that preset, and did not come ready-made."""
+    unfiltered: "Study | None" = None
+    """All the viewings of its participants, if a filter has left some of them out."""
+
+    def __repr__(self) -> str:
+        gaze = [name for name in ("fixations", "samples") if getattr(self, name) is not None]
+        people = f"{len(self.participants):,} {'simulated ' * self.simulated}participants"
+        viewings = f"{self.viewings.height:,} viewings"
+        return f"<Study {self.name!r}: {people}, {viewings}, {' and '.join(gaze)}>"
 
     @property
     def participants(self) -> list[str]:
         return self.viewings["participant"].unique(maintain_order=True).to_list()
 
+    def filter(self, *conditions: pl.Expr, **values: Any) -> "Study":
+        """The viewings that meet all the conditions, with their gaze.
+
+        The arguments are those of polars' `filter`, on the columns of `viewings`. A prediction
+        stays the same under any filter, since a person's other viewings still feed their baseline.
+
+        Example:
+            older = study.filter(pl.col("rt_ms") < 3000, group="older")
+        """
+        try:
+            viewings = self.viewings.filter(*conditions, **values)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(f"{self.name}: cannot filter: {str(error).splitlines()[0]}") from error
+        if viewings.is_empty():
+            raise InputError(f"{self.name}: no viewing meets the conditions; loosen them")
+        people = pl.col("participant").is_in(viewings["participant"].unique().to_list())
+        whole = (self.unfiltered or self)._with_gaze_of(lambda table: table.filter(people))
+        if whole.viewings.height == viewings.height:
+            return replace(whole, viewings=viewings)
+        keys = viewings.select(KEY)
+        part = self._with_gaze_of(
+            lambda table: table.join(keys, KEY, "semi", maintain_order="left")
+        )
+        return replace(part, unfiltered=whole)
+
+    def of_participants(self, participants: Sequence[str]) -> "Study":
+        return self.filter(pl.col("participant").is_in(participants))
+
+    def with_context(self) -> "Study":
+        """With the viewings that a filter left out, as excluded ones."""
+        if self.unfiltered is None:
+            return self
+        others = self.unfiltered.viewings.join(self.viewings, KEY, "anti")
+        both = [self.viewings, others.with_columns(excluded=pl.lit(FILTERED_OUT))]
+        return replace(self.unfiltered, viewings=pl.concat(both, how="diagonal_relaxed").sort(KEY))
+
     def setup(self, detector: str | None = None) -> Setup:
-        stored, several = self.fixations, shows_several(self.viewings)
+        stored, several = None if self.detected else self.fixations, shows_several(self.viewings)
         return Setup(
             screen=self.screen,
             simulated=self.simulated,
@@ -83,13 +135,12 @@ class Study:
             some_pages=0 < several.sum() < len(several),
         )
 
-    def of_participants(self, participants: list[str]) -> "Study":
-        wanted = pl.col("participant").is_in(participants)
+    def _with_gaze_of(self, choose: Callable[[pl.DataFrame], pl.DataFrame]) -> "Study":
         return replace(
             self,
-            viewings=self.viewings.filter(wanted),
-            fixations=None if self.fixations is None else self.fixations.filter(wanted),
-            samples=None if self.samples is None else self.samples.filter(wanted),
+            viewings=choose(self.viewings),
+            fixations=None if self.fixations is None else choose(self.fixations),
+            samples=None if self.samples is None else choose(self.samples),
         )
 
 

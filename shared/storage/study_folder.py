@@ -10,16 +10,24 @@ import polars as pl
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, ScreenTable, Stimulus
+from dejagaze.shared.ids import plain_id
 from dejagaze.shared.storage.cells import ANSWERS
 from dejagaze.shared.storage.new_paths import new_folder
-from dejagaze.shared.storage.page_columns import pictures_in_cell
-from dejagaze.shared.storage.study import FIXATION_TYPES, KEY, SAMPLE_TYPES, VIEWING_TYPES, Study
-from dejagaze.shared.storage.tables import SUFFIXES, read_table, write_table
+from dejagaze.shared.storage.page_columns import column_text, pictures_in_cell, shows_several
+from dejagaze.shared.storage.study import (
+    FIXATION_TYPES,
+    KEY,
+    SAMPLE_TYPES,
+    SESSION_TYPES,
+    VIEWING_TYPES,
+    Study,
+)
+from dejagaze.shared.storage.tables import SUFFIXES, plain_name, read_table, write_table
 from dejagaze.shared.storage.text import read_toml
 from dejagaze.shared.terminal import caution
 
 FORMAT = 1
-TABLES = ("viewings", "fixations", "samples", "items", "placements")
+TABLES = ("viewings", "fixations", "samples", "items", "placements", "participants")
 BOX = ("left", "top", "width", "height")
 ITEM_TYPES = {"image": pl.String(), "item": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
 PLACEMENT_TYPES = {"image": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
@@ -59,7 +67,7 @@ def read_study_folder(
     header = read_toml(folder / "study.toml", _StudyFile)
     if header.format > FORMAT:
         raise InputError(f"{folder}: study format {header.format} is too new; upgrade dejagaze")
-    viewings = _read_viewings(folder) if viewings is None else viewings
+    viewings = with_participants(_read_viewings(folder) if viewings is None else viewings, folder)
     screen = header.screen.resolve(folder / "study.toml")
     fixations = _read_fixations(folder, viewings, screen)
     samples = _read_samples(folder, viewings, screen) if samples is None else samples
@@ -173,11 +181,13 @@ def checked_viewings(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     table = table.with_columns(
         pl.col("phase").str.to_lowercase(), *map(_reason, ("aborted", "excluded"))
     )
+    table = table.with_columns(
+        _as_ours(table[name]) for name in SESSION_TYPES if name in table.columns
+    )
     if table.is_empty():
         raise InputError(f"{path}: no rows; a study needs one row for each viewing")
     faults = {
-        "stands twice; give each viewing its own trial number": pl.struct(KEY).is_duplicated(),
-        "has a phase other than study or test": ~pl.col("phase").is_in(["study", "test"]),
+        "appears twice; give each viewing its own trial number": pl.struct(KEY).is_duplicated(),
         "has a duration_ms of 0 or less; leave it empty if unknown": pl.col("duration_ms") <= 0,
         "has a rate_hz outside 1 to 20,000": ~pl.col("rate_hz").is_between(1, 20_000),
         "gives its image a second category": (
@@ -187,6 +197,50 @@ def checked_viewings(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     for problem, condition in faults.items():
         _refuse_rows(table.filter(condition), path, problem)
     return table.sort(KEY)
+
+
+def _as_ours(cells: pl.Series) -> pl.Series:
+    """Numbers, if that loses nothing. A lab's own `session` may well be `007` or `morning`."""
+    typed = cells.cast(SESSION_TYPES[cells.name], strict=False)
+    exact = typed.dtype.is_float() or typed.cast(pl.String).equals(cells.cast(pl.String))
+    return typed if exact and typed.count() == cells.count() else cells
+
+
+def with_participants(viewings: pl.DataFrame, folder: Path) -> pl.DataFrame:
+    """With the columns of the folder's `participants` table, if it has one."""
+    if (path := _find_table(folder, "participants")) is None:
+        return viewings
+    people = read_table(path, {"participant": pl.String()}, required=["participant"])
+    people = people.rename(
+        lambda name: plain_name(name) if plain_name(name) in viewings.columns else name
+    )
+    people = people.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    ids = people["participant"].map_elements(plain_id, pl.String)
+    rows = {participant: row for row, participant in enumerate(ids)}
+    for participant in people["participant"].filter(ids.is_duplicated())[:1]:
+        raise InputError(f"{path}: participant {participant!r} appears twice; keep one row")
+    own = {
+        name: rows.get(plain_id(name))
+        for name in viewings["participant"].unique(maintain_order=True)
+    }
+    if missing := [name for name, row in own.items() if row is None]:
+        caution(f"{path}: has no row for {_some(missing)}, so their cells are empty.")
+    added = people.select(
+        pl.exclude("participant").gather(
+            viewings["participant"].replace_strict(own, return_dtype=pl.Int64)
+        )
+    )
+    for name in set(added.columns) & set(viewings.columns):
+        if name in VIEWING_TYPES:
+            raise InputError(f"{path}: {name!r} is a column of the viewings; rename it here")
+        differs = viewings[name].cast(pl.String) != added[name].cast(pl.String)
+        _refuse_rows(
+            viewings.filter(differs), path, f"has another {name} in the viewings; correct one"
+        )
+        added = added.with_columns(
+            added[name].cast(pl.String).fill_null(viewings[name].cast(pl.String))
+        )
+    return viewings.with_columns(added.get_columns())
 
 
 def _reason(column: str) -> pl.Expr:
@@ -294,8 +348,14 @@ def _read_stimuli(folder: Path, viewings: pl.DataFrame) -> dict[str, Stimulus]:
     placements = _read_boxes(folder, "placements", PLACEMENT_TYPES).rows()
     boxes = {image: Box(*box) for image, *box in placements}
     categories = viewings.group_by("image").agg(pl.col("category").drop_nulls().first())
+    counts = {}
+    if shows_several(viewings).any():  # the others are then known to be single pictures
+        cells = viewings.select("image", column_text(viewings, "pictures")).unique().rows()
+        counts = {image: len(pictures_in_cell(cell)) or 1 for image, cell in cells}
     return {
-        image: Stimulus(category, boxes.get(image), tuple(items.get(image, ())))
+        image: Stimulus(
+            category, boxes.get(image), tuple(items.get(image, ())), picture_count=counts.get(image)
+        )
         for image, category in categories.sort("image").rows()
     }
 

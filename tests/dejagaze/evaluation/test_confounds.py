@@ -8,8 +8,9 @@ import dejagaze
 from dejagaze.evaluation.baselines import BASELINES, levels, predict_from
 from dejagaze.evaluation.confounds import COUNTERBALANCED, Imbalance
 from dejagaze.evaluation.folds import make_folds
-from dejagaze.inputs import read_dataset, read_study
+from dejagaze.inputs import read_study
 from dejagaze.shared.experiments.loading import load_experiment
+from dejagaze.shared.methods.dataset import Dataset, read_study
 from dejagaze.shared.session.demo import demo_experiment
 from dejagaze.shared.storage.study import KEY
 from dejagaze.shared.storage.study_folder import write_study_folder
@@ -104,7 +105,7 @@ def test_people_who_differ_in_base_rate_raise_no_alarm():
 
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_baseline_never_sees_the_held_out_labels(cohort, name):
-    dataset = read_dataset(cohort, None)
+    dataset = Dataset(read_study(cohort))
     folds, labels, own = make_folds(dataset, None), dataset.labels(), dataset.people == 0
     flipped = np.where(own & (labels >= 0), 1 - labels, labels)
     before, after = (

@@ -9,11 +9,12 @@ import dejagaze
 from dejagaze.evaluation import dispatch, own_models
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.evaluation.metrics import labelled, plain_figures
-from dejagaze.inputs import read_dataset
+from dejagaze.inputs import read_study
 from dejagaze.reports.canvas import drawing
 from dejagaze.reports.evaluation_text import terminal_lines
 from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
+from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.storage.study import KEY, Study
@@ -128,7 +129,7 @@ def test_pages_with_one_label_for_everyone_are_also_held_out(pages_of):
     assert (
         result["methods"]["klami"]["pages_held_out"]["auc"] == held_out["methods"]["klami"]["auc"]
     )
-    dataset = read_dataset(study, None)
+    dataset = Dataset(read_study(study))
     labels, images = dataset.labels(task="page"), dataset.table["image"]
     for fold in make_folds(dataset, 2, hold_out_images=True, task="page", labels=labels):
         assert not set(images.filter(fold.training)) & set(images.filter(fold.held_out))
@@ -159,7 +160,7 @@ def test_a_page_listed_backwards_is_scored_live_as_offline(pages_of, method):
     study = pages_of(people=2)
     model = dejagaze.train(study, task="item", method=method)
     offline, live = Scorer(model), Scorer(model)
-    for index, viewing in enumerate(read_dataset(study, None).admitted(None, "item")):
+    for index, viewing in enumerate(Dataset(read_study(study)).admitted(None, "item")):
         step = (-1, 1)[index % 2]
         listed = Stimulus(items=viewing.stimulus.items[::step])
         expected, score = offline.final(viewing), live.final(Viewing("", listed, viewing.fixations))
@@ -202,7 +203,7 @@ def test_own_models_meet_neither_the_page_nor_others_and_keep_one_prior(
     study = pages_of(people=2)
     result = dejagaze.evaluate(study, task=task, personal=True, **KLAMI)
 
-    scored = np.flatnonzero(read_dataset(study, None).labels(task=task) >= 0)
+    scored = np.flatnonzero(Dataset(read_study(study)).labels(task=task) >= 0)
     assert not any(rows[row] for row, (_, rows, _) in zip(scored, trained, strict=True))
     assert {counts for *_, counts in trained} == {(3, 15) if task == "page" else (3, 3, 3, 3)}
     table = result["personal"]["klami"]
@@ -274,7 +275,7 @@ def test_the_gallery_shows_no_excluded_page(pages_of, tmp_path):
     viewings = pl.read_csv(study / "viewings.csv").with_columns(excluded=practice)
     viewings.write_csv(study / "viewings.csv")
     with drawing(simulated=False) as canvas:
-        section = page_gallery(canvas, read_dataset(study, None), None)
+        section = page_gallery(canvas, Dataset(read_study(study)), None)
     assert "p0, trial 1; p1, trial 1; p2, trial 1; p3, trial 1." in str(section)
 
 

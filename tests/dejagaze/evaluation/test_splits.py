@@ -4,12 +4,13 @@ import pytest
 
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.evaluation.protocols import choose_labels
-from dejagaze.inputs import read_dataset
+from dejagaze.inputs import read_study
+from dejagaze.shared.methods.dataset import Dataset
 
 
 @pytest.fixture(scope="module")
 def dataset(cohort):
-    return read_dataset(cohort, None)
+    return Dataset(read_study(cohort))
 
 
 @pytest.mark.parametrize("hold_out_images", [False, True])

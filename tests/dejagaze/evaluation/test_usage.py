@@ -3,7 +3,8 @@ import pytest
 
 import dejagaze
 from dejagaze.evaluation.anytime import running_predictions
-from dejagaze.inputs import read_dataset
+from dejagaze.inputs import read_study
+from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
 
 
@@ -38,7 +39,7 @@ def test_sets_grow_as_far_as_people_have_viewings(result):
 
 
 def test_coverage_is_that_of_models_trained_without_the_person(result, cohort):
-    tested = read_dataset(cohort, None).table["phase"] == "test"
+    tested = Dataset(read_study(cohort)).table["phase"] == "test"
     sure = 0
     for person in (f"sim0{number}" for number in range(1, 7)):
         table = dejagaze.predict(dejagaze.train(cohort, exclude=person, accuracy=0.7), cohort)
@@ -53,7 +54,7 @@ def test_the_report_has_each_section_and_its_caveat(result):
 
 def test_a_running_figure_uses_no_fixation_that_had_not_ended(cohort):
     model = dejagaze.train(cohort, exclude="sim01")
-    whole = read_dataset(cohort, None).admitted(2000.0)[0]
+    whole = Dataset(read_study(cohort)).admitted(2000.0)[0]
     ended = whole.fixations[whole.fixations[:, 0] + whole.fixations[:, 1] <= 1000]
     early = Viewing(whole.image, whole.stimulus, ended)
     one, other = (

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import dejagaze
-from dejagaze.inputs import read_dataset
+from dejagaze.inputs import read_study
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
@@ -125,7 +125,7 @@ def test_train_and_predict_give_each_task_its_columns(pages, tmp_path, model_fil
     [("klami", None, 0.79), ("default", None, 0.93), ("default", 2200, 0.51)],
 )
 def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, least):
-    dataset, right = read_dataset(real_data / "mirman", None), 0
+    dataset, right = Dataset(read_study(real_data / "mirman")), 0
     for person in range(len(dataset.participants)):
         rows = dataset.people == person
         recipe = Recipe(task="item", method=method, window_ms=window_ms)
