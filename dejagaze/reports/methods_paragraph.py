@@ -135,7 +135,8 @@ def of_analysis(result: Result, screen: Screen) -> str:
     if used:
         sentences.append(
             f"Areas of interest came {listed(used)}. "
-            "A layout is a category, or an image that has none."
+            "A layout is a category, or an image that has none. Fixations more than 0.5 degrees "
+            "from every box, or 1.4 degrees from every clustered fixation, were in no area."
         )
     if any(result["effects"].values()):
         sentences.append(f"The scanpath measures follow {THESIS}, section 3.2.5.4.")

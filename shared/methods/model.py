@@ -82,7 +82,11 @@ class Model:
             return "it was trained on simulated gaze, and never scores a real person"
         if self.description.task == "seen" and data.collage:
             return "it tells seen from unseen pictures, and these are pages to be searched"
-        if self.description.task != "seen" and of_experiment and not data.collage:
+        if (
+            self.description.task != "seen"
+            and of_experiment
+            and not (data.collage or data.some_pages)
+        ):
             return "it is for pages that are searched, and this experiment shows none"
         if not trained.screen.matches(data.screen):
             return f"it was trained on a screen of {trained.screen}, and this one is {data.screen}"

@@ -10,7 +10,7 @@ from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
 from dejagaze.shared.methods.rehearsal import made_up_viewings
 from dejagaze.shared.methods.relevance.reading_order import in_reading_order
-from dejagaze.shared.methods.window import cut
+from dejagaze.shared.methods.window import cut, wrong_display
 
 NO_PREFERENCE = 1e-9
 
@@ -36,6 +36,8 @@ class Scorer:
         self._method = model.for_one_person()
 
     def running(self, image: str, stimulus: Stimulus, fixations: Fixations) -> Score:
+        if reason := wrong_display(stimulus, self.task):
+            return Score(None, reason)
         inside = cut(fixations, self.window_ms, self.task)
         if not len(inside):
             return Score(None, "too little gaze: no fixation")

@@ -30,6 +30,13 @@ def cut(fixations: Fixations, window_ms: float | None, task: Task = "seen") -> F
     return _cut(fixations, window_ms or math.inf, PAGE_GUARD_MS, window_ms is None)
 
 
+def wrong_display(stimulus: Stimulus, task: Task) -> str | None:
+    """An experiment may show single pictures and displays of several, and a task is about one."""
+    if task == "seen":
+        return "it shows several pictures" if (stimulus.picture_count or 1) > 1 else None
+    return "it shows only one picture" if stimulus.picture_count == 1 else None
+
+
 def admit(
     image: str,
     stimulus: Stimulus,
@@ -40,6 +47,8 @@ def admit(
     task: Task = "seen",
 ) -> Viewing | str:
     """A finished viewing as methods may see it, or the reason why it gets no prediction."""
+    if reason := wrong_display(stimulus, task):
+        return reason
     needed_ms = window_ms if task == "seen" else None
     if needed_ms and duration_ms and duration_ms < needed_ms - FRAME_SLACK_MS:
         return f"shown for less than the model's window of {needed_ms:g} ms"

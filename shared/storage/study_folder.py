@@ -13,7 +13,13 @@ from dejagaze.shared.gaze.geometry import Box, Item, Screen, ScreenTable, Stimul
 from dejagaze.shared.ids import plain_id
 from dejagaze.shared.storage.cells import ANSWERS
 from dejagaze.shared.storage.new_paths import new_folder
-from dejagaze.shared.storage.page_columns import column_text, pictures_in_cell, shows_several
+from dejagaze.shared.storage.page_columns import (
+    LIVE_TYPES,
+    PAGE_TYPES,
+    column_text,
+    pictures_in_cell,
+    shows_several,
+)
 from dejagaze.shared.storage.study import (
     FIXATION_TYPES,
     KEY,
@@ -39,6 +45,7 @@ ENOUGH_POINTS = 50
 # Viewings with no gaze at the end of a session: fewer may be chance, and more are a damaged table.
 MIN_MISSING_RUN, MAX_MISSING_SHARE = 3, 0.25
 MOSTLY_LOST = 0.5
+OUR_TYPES = SESSION_TYPES | PAGE_TYPES | LIVE_TYPES
 
 TableFormat = Literal["csv", "parquet"]
 
@@ -181,9 +188,7 @@ def checked_viewings(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     table = table.with_columns(
         pl.col("phase").str.to_lowercase(), *map(_reason, ("aborted", "excluded"))
     )
-    table = table.with_columns(
-        _as_ours(table[name]) for name in SESSION_TYPES if name in table.columns
-    )
+    table = table.with_columns(_as_ours(table[name]) for name in OUR_TYPES if name in table.columns)
     if table.is_empty():
         raise InputError(f"{path}: no rows; a study needs one row for each viewing")
     faults = {
@@ -201,7 +206,7 @@ def checked_viewings(table: pl.DataFrame, path: Path) -> pl.DataFrame:
 
 def _as_ours(cells: pl.Series) -> pl.Series:
     """Numbers, if that loses nothing. A lab's own `session` may well be `007` or `morning`."""
-    typed = cells.cast(SESSION_TYPES[cells.name], strict=False)
+    typed = cells.cast(OUR_TYPES[cells.name], strict=False)
     exact = typed.dtype.is_float() or typed.cast(pl.String).equals(cells.cast(pl.String))
     return typed if exact and typed.count() == cells.count() else cells
 

@@ -50,6 +50,7 @@ class Command:
 
     def __init__(self, words, folder, env=None, **settings):
         self.folder = folder
+        self.earlier = set()
         self.port = settings.setdefault("port", free_ports())
         environment = {
             **{name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"},
@@ -85,7 +86,7 @@ class Command:
 
     @property
     def recording(self):
-        (path,) = (self.folder / "recordings").glob("*.sqlite")
+        (path,) = set(self.folder.glob("recordings/*.sqlite")) - self.earlier
         return path
 
     def wait_for_text(self, text, count=1):
@@ -128,10 +129,10 @@ def completed(words, folder, **settings):
     return command
 
 
-def assert_live_equals_offline(recording, model, data=None):
+def assert_live_equals_offline(recording, model, data=None, where=None):
     """Each final prediction in the recording is what `predict` gives for `data`."""
     live = read_recorded_study(recording).viewings
-    offline = dejagaze.predict(model, data or recording)
+    offline = dejagaze.predict(model, data or recording, where=where)
     offline = offline.filter(pl.col("participant") == live["participant"][0])
     assert live["trial"].to_list() == offline["trial"].to_list()
     assert live["p_seen"].is_null().to_list() == offline["p_seen"].is_null().to_list()

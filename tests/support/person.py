@@ -18,7 +18,7 @@ class Person:
     def __init__(self, display, command):
         self.display, self.command = display, command
         command.wait_for_text("Tracker connected")
-        wait_for(lambda: list((command.folder / "recordings").glob("*.sqlite")))
+        wait_for(lambda: set(command.folder.glob("recordings/*.sqlite")) - command.earlier)
 
     def recorded(self, kind):
         with open_recording(self.command.recording) as recording:

@@ -10,7 +10,7 @@ from dejagaze.evaluation.confounds import COUNTERBALANCED, Imbalance
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.inputs import read_study
 from dejagaze.shared.experiments.loading import load_experiment
-from dejagaze.shared.methods.dataset import Dataset, read_study
+from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.session.demo import demo_experiment
 from dejagaze.shared.storage.study import KEY
 from dejagaze.shared.storage.study_folder import write_study_folder
