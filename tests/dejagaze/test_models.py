@@ -36,8 +36,23 @@ def test_training_uses_the_test_phase_alone_where_it_holds_both_classes(cohort):
     assert 44 <= trained.unseen_viewings <= 6 * 8
 
 
-def test_the_window_is_the_shortest_exposure(changed):
-    shorter = pl.when(pl.col("trial") == 9).then(1500.0).otherwise("duration_ms")
+@pytest.mark.parametrize("duration_ms", [0.5, 1500.0, 1900.0])
+def test_a_short_viewing_gets_a_reason_and_leaves_the_window_alone(changed, caplog, duration_ms):
+    odd = (pl.col("participant") == "sim02") & (pl.col("trial") == 9)
+    folder = changed({"duration_ms": pl.when(odd).then(duration_ms).otherwise("duration_ms")})
+
+    model = dejagaze.train(folder)
+
+    assert model.description.window_ms == 2000
+    assert "shown for less than the model's window of 2000 ms (1)" in caplog.text
+    assert "shown for less" in dejagaze.predict(model, folder).filter(odd)["reason"].item()
+    assert dejagaze.evaluate(folder, method="logistic")["settings"]["window_ms"] == 2000
+    assert dejagaze.analyse(folder)["settings"]["window_ms"] == 2000
+
+
+def test_the_window_is_short_enough_for_nearly_all_of_each_class(changed):
+    few_but_seen = (pl.col("seen") == 1) & (pl.col("participant") == "sim02")
+    shorter = pl.when(few_but_seen).then(1500.0).otherwise("duration_ms")
     assert dejagaze.train(changed({"duration_ms": shorter})).description.window_ms == 1500
 
 

@@ -6,13 +6,18 @@ import pytest
 
 import dejagaze
 from dejagaze.evaluation.baselines import BASELINES, levels, predict_from
-from dejagaze.evaluation.confounds import COUNTERBALANCED, Imbalance
+from dejagaze.evaluation.confounds import Imbalance
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.inputs import read_dataset, read_study
 from dejagaze.shared.experiments.experiment import load_experiment
 from dejagaze.shared.session.demo import demo_experiment
 from dejagaze.shared.storage.study import KEY
 from dejagaze.shared.storage.study_folder import write_study_folder
+
+CATEGORY_IS_LABEL = {
+    "category": pl.format("kind {}", "seen"),
+    "image": pl.format("{} of kind {}", "image", "seen"),
+}
 
 
 def test_the_thesis_design_is_confounded_by_category(tmp_path):
@@ -30,13 +35,12 @@ def test_the_thesis_design_is_confounded_by_category(tmp_path):
     assert paired["confounds"] == ["phase", "position"]
 
 
-def test_counterbalancing_is_explained_and_not_warned_of(cohort):
+def test_counterbalancing_leaves_the_baselines_at_chance_and_is_not_warned_of(cohort):
     result = dejagaze.evaluate(cohort)
 
     assert result["warnings"] == []
     assert list(result["baselines"]) == ["position", "image", "category", "duration", "data-loss"]
-    assert result["baselines"]["image"]["auc"] < 0.2
-    assert result["baselines"]["image"]["note"] == COUNTERBALANCED
+    assert {baseline["auc"] for baseline in result["baselines"].values()} == {0.5}
 
 
 @pytest.mark.parametrize("design", ["default", "demo"])
@@ -80,10 +84,28 @@ def test_each_planted_confound_is_named_alone(balanced, study_of, change, confou
     assert len(result["warnings"]) == len(confounds)
 
 
+@pytest.mark.parametrize(("people", "images"), [(6, 24), (1, 12)])
+def test_train_warns_where_category_equals_the_label(balanced, study_of, caplog, people, images):
+    viewings = balanced(people, images)
+    dejagaze.train(study_of(viewings.with_columns(category=pl.col("image").str.slice(-1))))
+    assert caplog.messages == []
+
+    dejagaze.train(study_of(viewings.with_columns(**CATEGORY_IS_LABEL)))
+    [warning] = [message for message in caplog.messages if "confounded by category" in message]
+    assert "from 0% ('kind 0') to 100% ('kind 1')" in warning
+
+
+def test_a_category_that_equals_the_label_is_named_though_each_person_has_one(balanced, study_of):
+    viewings = balanced().with_columns(seen=pl.col("participant").rank("dense") % 2)
+    study = study_of(viewings.with_columns(**CATEGORY_IS_LABEL))
+    assert "category" in dejagaze.evaluate(study, method="logistic")["confounds"]
+
+
 def test_a_few_fixed_images_do_not_hide_behind_the_counterbalanced_ones(balanced, study_of):
     fixed = pl.when(pl.col("image") < "i06").then(1).otherwise("seen")
     result = dejagaze.evaluate(study_of(balanced(people=20).with_columns(seen=fixed)))
-    assert result["baselines"]["image"]["auc"] < 0.5
+    # Those six are 40% of the seen viewings, and the other viewings tie.
+    assert result["baselines"]["image"]["auc"] == pytest.approx(0.7, abs=0.05)
     assert result["confounds"] == ["image"]
 
 

@@ -111,8 +111,19 @@ def test_pages_of_several_sizes_have_their_own_chance_and_shuffles(pages_of):
     ("target", "confound"),
     [(lambda _, page: page % 4, "image"), (lambda one, page: (one + page) % 5 // 4, "place")],
 )
-def test_a_target_that_the_design_gives_away_draws_a_warning(pages_of, target, confound):
-    assert dejagaze.evaluate(pages_of(target), task="item", **KLAMI)["confounds"] == [confound]
+def test_a_target_that_the_design_gives_away_draws_a_warning(pages_of, caplog, target, confound):
+    study = pages_of(target)
+    result = dejagaze.evaluate(study, task="item", **KLAMI)
+    dejagaze.train(study, task="item", method="klami")
+
+    assert result["confounds"] == [confound]
+    assert caplog.messages == result["warnings"]
+
+
+def test_targets_that_rotate_through_the_places_leave_the_baselines_at_chance(pages_of):
+    study = pages_of(lambda person, page: (person + page) % 4)
+    baselines = dejagaze.evaluate(study, task="item", **KLAMI)["baselines"]
+    assert baselines["image"]["accuracy"] == baselines["commonest-place"]["accuracy"] == 0.25
 
 
 def test_pages_with_one_label_for_everyone_are_also_held_out(pages_of):
@@ -211,6 +222,15 @@ def test_own_models_meet_neither_the_page_nor_others_and_keep_one_prior(
     blends = [own["blend"] for own in table["by_participant"].values()]
     assert table["blend"]["mean"] == pytest.approx(np.mean(blends))
     assert table["blend"]["sd"] == pytest.approx(np.std(blends, ddof=1))
+
+
+def test_own_models_gain_nothing_from_the_persons_base_rate(pages_of):
+    def target(person, page):
+        return page % 4 if (page % 5 == 0) == (person % 2 == 0) else None
+
+    study = pages_of(target, people=6, pages=40, pull=0)
+    own = dejagaze.evaluate(study, task="page", personal=True, **KLAMI)["personal"]["klami"]
+    assert own["user_specific"]["pooled"]["auc"] == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_person_whose_pages_cannot_train_gets_the_reason(pages_of, tmp_path):

@@ -74,20 +74,24 @@ def test_the_thesis_has_sixteen_methods():
 
 
 @every_method
-def test_scores_are_probabilities_that_depend_on_the_gaze(name, trained, dataset):
+def test_scores_lie_around_the_prior_and_depend_on_the_gaze(name, trained, dataset):
     scores = [one for one in held_out_scores(trained(name), dataset) if one is not None]
-    assert all(0 < one < 1 for one in scores)
+    assert np.mean(scores) == pytest.approx(0.5, abs=0.25)
     assert len(set(scores)) > len(scores) / 2
 
 
 @every_method
 @pytest.mark.parametrize("oddity", ODD_VIEWINGS)
-def test_an_odd_viewing_gets_a_probability(name, oddity, trained, viewing):
+def test_an_odd_viewing_is_scored_alike_each_time_and_spoils_no_later_one(
+    name, oddity, trained, viewing
+):
     method, odd = trained(name).for_one_person(), ODD_VIEWINGS[oddity](viewing)
-    assert 0 <= method.score_so_far(odd) <= 1
-    assert 0 <= method.score(odd) <= 1
+    fresh = trained(name).for_one_person()
+    # A NaN equals nothing.
+    assert method.score_so_far(odd) == fresh.score_so_far(odd)
+    assert method.score(odd) == fresh.score(odd)
     method.remember(odd)
-    assert 0 <= method.score(viewing) <= 1
+    assert method.score(viewing) == pytest.approx(fresh.score(viewing), abs=0.1)
 
 
 @every_method
@@ -95,7 +99,7 @@ def test_running_scores_leave_the_final_one_alone(name, trained, viewing):
     method = trained(name).for_one_person()
     for count in range(1, len(viewing.fixations) + 1):
         part = Viewing(viewing.image, viewing.stimulus, viewing.fixations[:count])
-        assert 0 <= method.score_so_far(part) <= 1
+        assert method.score_so_far(part) == trained(name).for_one_person().score_so_far(part)
     assert method.score(viewing) == trained(name).for_one_person().score(viewing)
 
 
@@ -134,7 +138,8 @@ def test_positions_alone_train_it_or_it_says_what_is_missing(name, positions_onl
             train(positions_only, name)
     else:
         scores = held_out_scores(train(positions_only, name), positions_only)
-        assert all(0 <= one <= 1 for one in scores)
+        assert np.mean(scores) == pytest.approx(0.5, abs=0.25)
+        assert len(set(scores)) > len(scores) / 2
 
 
 SCORE_IN_A_NEW_PROCESS = """

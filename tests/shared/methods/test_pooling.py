@@ -1,21 +1,57 @@
-import math
-
+import numpy as np
 import pytest
+from msgspec.structs import asdict
 
-from dejagaze.shared.methods.pooling import Pooling
+from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.pooling import Pooling, Verdicts
+from dejagaze.shared.methods.spread import measure_pooling
 
-
-def test_independent_viewings_multiply_their_odds():
-    assert Pooling(0.0, 0.0).p_seen([0.75, 0.8]) == pytest.approx(12 / 13)
-
-
-def test_viewings_at_the_training_prior_are_no_evidence():
-    assert Pooling(math.log(3), 0.0).p_seen([0.75] * 20) == pytest.approx(0.5)
+USUAL = Pooling(centre=0.0)
 
 
-def test_viewings_that_err_alike_are_worth_one():
-    assert Pooling(0.0, 1.0).p_seen([0.8] * 20) == pytest.approx(0.8)
+def verdict(viewings, pooling=USUAL):
+    """On the set "a", from the evidence of each set's viewings."""
+    verdicts = Verdicts(pooling)
+    for pictures, values in viewings.items():
+        for evidence in values:
+            verdicts.add(pictures, evidence)
+    return verdicts.p_seen("a")
 
 
-def test_opposite_certainties_cancel():
-    assert Pooling(0.0, 0.1).p_seen([0.0, 1.0]) == pytest.approx(0.5)
+def test_viewings_at_the_centre_are_no_evidence():
+    assert verdict({"a": [1.1] * 20}, Pooling(centre=1.1)) == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize("evidence", [0.5, 1.5, 4.0, 1000.0])
+def test_no_number_of_viewings_makes_a_lone_set_sure_where_people_differ_widely(evidence):
+    assert verdict({"a": [evidence] * 500}) < 0.95
+
+
+def test_a_lone_set_can_be_sure_where_people_differ_little():
+    assert verdict({"a": [0.5] * 50}, Pooling(centre=0.0, person_sd=0.2, set_sd=0.1)) > 0.95
+
+
+def test_other_viewings_show_the_persons_offset():
+    assert verdict({"a": [1.0] * 16}) > 0.8
+    assert verdict({"a": [1.0] * 16, None: [1.5] * 100}) < 0.2
+    assert verdict({"a": [1.0] * 16, "b": [2.0] * 16}) < 0.2
+
+
+def test_a_study_phase_is_not_taken_for_mixed_viewings():
+    after_study = Pooling(centre=0.0, study_phase=-0.5)
+    assert verdict({None: [0.3] * 40, "a": [0.3] * 16}, after_study) < 0.2
+    assert verdict({"a": [0.3] * 16, None: [0.3] * 40}, after_study) > 0.5
+
+
+def test_the_spread_of_made_up_evidence_is_recovered():
+    random, people = np.random.default_rng(0), np.arange(400).repeat(90)
+    labels = np.tile([0, 1, UNLABELLED], len(people) // 3)
+    offsets, halves = random.normal([0.3, 1.0], [0.5, 0.4], (400, 2))[people].T
+    means = offsets + np.where(labels == UNLABELLED, -0.7, (2 * labels - 1) * halves)
+
+    measured = measure_pooling(random.normal(means, 1.5), labels, people, labels == UNLABELLED)
+
+    true = Pooling(
+        centre=0.3, separation=2, study_phase=-0.7, person_sd=0.5, set_sd=0.4, viewing_sd=1.5
+    )
+    assert asdict(measured) == pytest.approx(asdict(true), abs=0.07)

@@ -38,9 +38,8 @@ def test_the_discriminant_is_a_ridge_regression_with_an_intercept():
     random = np.random.default_rng(0)
     labels, leeway = (random.random(600) < 0.3).astype(np.int64), np.array([1.0, 3, 1, 1])
     mixed = random.normal(0.5, 1, (600, 4)) @ random.normal(size=(4, 4)) + labels[:, None]
-    weights = fit_discriminant(np.split(mixed.astype(np.float32), 5), np.split(labels, 5), leeway)[
-        0
-    ]
+    blocks, alike = np.split(mixed.astype(np.float32), 5), np.split(np.ones(600), 5)
+    weights = fit_discriminant(blocks, np.split(labels, 5), leeway, alike).weights
     plain = [Ridge(penalty).fit(mixed * leeway, labels).coef_ * leeway for penalty in PENALTIES]
     assert any(weights / weights[0] == pytest.approx(one / one[0], rel=1e-4) for one in plain)
 

@@ -42,8 +42,9 @@ ODDITIES = {
 
 def assert_scores(method, viewings):
     for viewing in viewings:
-        assert 0 < method.score_so_far(viewing) < 1
-        assert 0 < method.score(viewing) < 1
+        # Whatever the gaze, one viewing never gives certainty.
+        assert 0.001 < method.score_so_far(viewing) < 0.999
+        assert 0.001 < method.score(viewing) < 0.999
         assert np.isfinite(method.scaled_features(viewing)).all()
         assert all(math.isfinite(log_odds) for _, log_odds in method.explain(viewing))
         method.remember(viewing)

@@ -65,8 +65,9 @@ def test_it_finds_nothing_in_noise(recipe, search):
 @every_method
 def test_the_items_add_up(recipe, trained, dataset):
     for score in held_out(trained(recipe), dataset):
-        assert 0 <= score.probability <= 1
-        if (recipe.task, recipe.method) != ("page", "klami"):
+        if (recipe.task, recipe.method) == ("page", "klami"):
+            assert (score.items, score.item) == ((), None)
+        else:
             whole = score.probability if recipe.task == "page" else 1
             assert sum(score.items) == pytest.approx(whole)
             assert score.items[int(score.item) - 1] == max(score.items)
@@ -110,8 +111,9 @@ def test_an_unlabelled_page_teaches_nothing_through_its_target(recipe, edited, d
 def test_running_scores_leave_the_final_one_alone(recipe, trained, dataset):
     viewing, scorer = dataset.admitted(None, recipe.task)[0], Scorer(trained(recipe))
     for count in range(1, len(viewing.fixations) + 1):
-        running = scorer.running(viewing.image, viewing.stimulus, viewing.fixations[:count])
-        assert 0 <= running.probability <= 1
+        so_far = viewing.image, viewing.stimulus, viewing.fixations[:count]
+        expected = Scorer(trained(recipe)).running(*so_far).probability
+        assert scorer.running(*so_far).probability == pytest.approx(float(expected))
     assert scorer.final(viewing) == Scorer(trained(recipe)).final(viewing)
 
 
@@ -125,8 +127,9 @@ def test_odd_gaze_gets_a_probability_or_a_reason(recipe, columns, value, trained
     odd[:, columns] = value
     for stimulus in (viewing.stimulus, Stimulus()):
         score = scorer.final(Viewing("odd", stimulus, odd))
-        assert score.reason if score.probability is None else 0 <= score.probability <= 1
-    assert 0 <= scorer.final(viewing).probability <= 1
+        assert score.reason if score.probability is None else np.isfinite(score.probability)
+    after, fresh = scorer.final(viewing), Scorer(trained(recipe)).final(viewing)
+    assert after.probability == pytest.approx(fresh.probability, abs=0.15)
 
 
 @pytest.mark.parametrize("method", METHODS_BY_TASK["item"])

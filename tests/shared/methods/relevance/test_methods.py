@@ -70,11 +70,11 @@ def test_the_choice_model_recovers_its_weights_from_pages_of_mixed_sizes():
     np.testing.assert_allclose(fitted["weights"] / fitted["spread"], weights, atol=0.12)
 
 
-@pytest.mark.parametrize("count", [1, 3, 500])
-def test_the_choice_model_survives_perfect_separation(count):
+@pytest.mark.parametrize(("count", "least"), [(1, 0.3), (3, 0.7), (500, 0.99)])
+def test_the_choice_model_survives_perfect_separation(count, least):
     page = np.array([[3.0, 3.0], [-1, -1], [-1, -1], [-1, -1]])
     fitted = fit_choice([page] * count, np.zeros(count, int))
-    assert 0.25 < choice_probabilities(fitted, page)[0] <= 1
+    assert choice_probabilities(fitted, page)[0] >= least
 
 
 def test_labels_read_as_people_save_them(pages, edited):
