@@ -10,10 +10,9 @@ import math
 import numpy as np
 from msgspec import Struct
 
+from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats
 
-# Offsets and noise follow Student's t, so that one wild value settles nothing.
-DEGREES_OF_FREEDOM = 9
 # About one person in ten has an offset three times as wide, though training may have met none.
 ODD_PEOPLE, ODD_SD = 0.1, 3.0
 # The offsets that are tried, around the mean of the set itself.
@@ -48,18 +47,10 @@ class Pooling(Struct, frozen=True, kw_only=True):
         levels = np.array([-self.separation / 2, 0.0, self.separation / 2, self.study_phase])
         means = totals / np.maximum(counts, 1) - self.centre
         precisions = counts / (counts * self.set_sd**2 + self.viewing_sd**2)
-        offsets = means[..., :1] + self.person_sd * OFFSETS_SD
-        # By group, offset and level. An empty group is equally likely under all of them.
-        errors = means[..., None, None] - offsets[..., None, :, None] - levels
-        densities = _t_density(errors**2 * precisions[..., None, None])
-        priors = np.array([BEFORE_SETS, AMONG_SETS, *[OTHER_SET] * (counts.shape[-1] - 3)])
-        log_weights = np.log(densities[..., 1:, :, :] @ priors[:, :, None]).sum(axis=(-3, -1))
-        weights = np.exp(log_weights - log_weights.max(axis=-1, keepdims=True))
-        squared = (offsets / self.person_sd) ** 2
-        weights *= _t_density(squared) + ODD_PEOPLE / ODD_SD * _t_density(squared / ODD_SD**2)
-        unseen, seen = ((weights * densities[..., 0, :, level]).sum(axis=-1) for level in (0, 2))
-        p_seen: Floats = seen / (seen + unseen)
-        return p_seen
+        groups = counts.shape[-1]
+        priors = np.array([BEFORE_SETS, AMONG_SETS, *[OTHER_SET] * (groups - 3)])
+        means, precisions = means.reshape(-1, groups), precisions.reshape(-1, groups)
+        return _p_seen(means, precisions, levels, priors, self.person_sd).reshape(counts.shape[:-1])
 
 
 class Verdicts:
@@ -88,6 +79,42 @@ class Verdicts:
         return float(self._pooling.p_seen(totals, counts))
 
 
-def _t_density(squared: Floats) -> Floats:
-    """Of a squared distance in standard deviations, up to a constant."""
-    return (1 + squared / (DEGREES_OF_FREEDOM - 2)) ** (-(DEGREES_OF_FREEDOM + 1) / 2)
+@compiled
+def _p_seen(
+    means: Floats, precisions: Floats, levels: Floats, priors: Floats, person_sd: float
+) -> Floats:
+    """A row for each verdict. `priors` are of each level, for every group but the first."""
+    p_seen = np.empty(len(means))
+    weights, likelihoods = np.empty(len(OFFSETS_SD)), np.empty(len(OFFSETS_SD))
+    for row in range(len(means)):
+        for i in range(len(weights)):
+            squared = (means[row, 0] / person_sd + OFFSETS_SD[i]) ** 2
+            weights[i] = _t_density(squared) + ODD_PEOPLE / ODD_SD * _t_density(squared / ODD_SD**2)
+        for group in range(1, means.shape[1]):
+            if precisions[row, group] == 0:
+                continue
+            likelihoods[:] = 0
+            for level in range(len(levels)):
+                gap = means[row, group] - means[row, 0] - levels[level]
+                prior, precision = priors[group - 1, level], precisions[row, group]
+                for i in range(len(weights)):
+                    error = gap - person_sd * OFFSETS_SD[i]
+                    likelihoods[i] += prior * _t_density(error**2 * precision)
+            weights *= likelihoods
+            weights /= weights.sum()  # so that many sets cannot round them all to zero
+        unseen = seen = 0.0
+        for i in range(len(weights)):
+            offset, precision = person_sd * OFFSETS_SD[i], precisions[row, 0]
+            unseen += weights[i] * _t_density((offset + levels[0]) ** 2 * precision)
+            seen += weights[i] * _t_density((offset + levels[2]) ** 2 * precision)
+        p_seen[row] = seen / (seen + unseen)
+    return p_seen
+
+
+@compiled
+def _t_density(squared: float) -> float:
+    """Student's t with 9 degrees of freedom and a variance of 1, up to a constant.
+
+    Its long tails keep one wild value from settling a verdict.
+    """
+    return 1 / (1 + squared * (1 / 7)) ** 5

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from dejagaze.shared.gaze.arrays import Fixations
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.page import any_on_screen
@@ -87,9 +89,11 @@ def _as_trained(viewing: Viewing) -> Viewing:
     return viewing if page == viewing.stimulus else Viewing(viewing.image, page, viewing.fixations)
 
 
-def warm_up(model: Model) -> None:
+def warm_up(model: Model, *, verdicts: bool = False) -> None:
     """Compile and load all that scoring needs, so that the first viewing does not wait for it."""
     scorer = Scorer(model, explains=True)
     [viewing] = made_up_viewings(1, scorer.task)
     scorer.running(viewing.image, viewing.stimulus, viewing.fixations)
     scorer.final(viewing)
+    if verdicts and scorer.task == "seen":
+        model.pooling.p_seen(np.zeros(3), np.ones(3))
