@@ -19,7 +19,7 @@ from dejagaze.shared.gaze.arrays import DURATION, ONSET, Floats
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.scoring import Scorer
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.data import load_data
 
 STUDIES = ("wynn", "figrim", "foulsham", "foulsham-ordered", "ziman")
@@ -45,8 +45,8 @@ def calibration_error(result: Scored) -> float:
 
 
 def accuracy(dataset: Dataset, folds: list[Fold], methods: tuple[str, ...], seed: int) -> None:
-    recipes = [Recipe(method=name, seed=seed) for name in methods]
-    (held_out,) = cross_validate(dataset, recipes, folds, [dataset.labels()], jobs=1)
+    configs = [TrainingConfig(method=name, seed=seed) for name in methods]
+    (held_out,) = cross_validate(dataset, configs, folds, [dataset.labels()], jobs=1)
     for name, one in held_out.methods.items():
         result = scored(dataset, one.judged)
         auc = auc_with_interval(result, len(dataset.participants), seed)
@@ -57,12 +57,14 @@ def over_time(dataset: Dataset, folds: list[Fold], seed: int) -> None:
     """The running score that stood at each time: that of the last fixation to have ended."""
     p_seen = np.full((len(TIMES_MS), dataset.table.height), np.nan)
     for fold in folds:
-        model = train_model(dataset, Recipe(method="default", seed=seed), rows=fold.training)
-        admitted = dataset.admitted(model.description.window_ms)
+        model = train_model(
+            dataset, TrainingConfig(method="default", seed=seed), rows=fold.training
+        )
+        cropped = dataset.cropped(model.description.window_ms)
         for person in np.unique(dataset.people[fold.held_out]):
             scorer = Scorer(model)
             for row in np.flatnonzero(dataset.people == person):
-                if isinstance(viewing := admitted[row], Viewing):
+                if isinstance(viewing := cropped[row], Viewing):
                     ends_ms = viewing.fixations[:, ONSET] + viewing.fixations[:, DURATION]
                     for step, time_ms in enumerate(TIMES_MS):
                         ended = viewing.fixations[ends_ms <= time_ms]
@@ -84,7 +86,7 @@ def small_study(dataset: Dataset, size: int, draws: int, seed: int) -> None:
         rank = random.permutation(len(dataset.participants))[dataset.people] - (size - 1)
         training, held_out = rank < 0, (rank >= 0) & (rank < SCORED_IN_A_DRAW)
         for name, found in aucs.items():
-            model = train_model(dataset, Recipe(method=name, seed=seed), rows=training)
+            model = train_model(dataset, TrainingConfig(method=name, seed=seed), rows=training)
             p_seen = np.full(dataset.table.height, np.nan)
             p_seen[held_out] = [one.probability for one in score_rows(model, dataset, held_out)]
             found.append(plain_figures(scored(dataset, p_seen))["auc"])

@@ -19,7 +19,7 @@ from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.eyes import merge_eyes
 from dejagaze.shared.methods.model import Model
 from dejagaze.shared.methods.scoring import Scorer
-from dejagaze.shared.methods.window import admit
+from dejagaze.shared.methods.window import crop_to_window
 from dejagaze.shared.paradigms.collage import lies_in
 from dejagaze.shared.paradigms.search import Judgement, Search
 from dejagaze.shared.paradigms.trial import Trial
@@ -64,7 +64,7 @@ def gaze_feedback(model: Model, settings: Settings) -> Feedback:
             rate_hz=rate_hz,
             end_ms=shown_ms,
         )
-        viewing = admit(
+        viewing = crop_to_window(
             "", page, fixations, duration_ms=shown_ms, window_ms=scorer.window_ms, task=scorer.task
         )
         score = scorer.final(viewing)
@@ -93,7 +93,7 @@ def main() -> None:
     model = load_model(options.model or demo_model(base, print))
     index = index_folder(options.folder, progress=working, exact=True)
     share = np.mean([lies_in(name, options.relevant) for name in index.names])
-    conditions: dict[str, Callable[[Settings], Feedback]] = {
+    context: dict[str, Callable[[Settings], Feedback]] = {
         "Simulated gaze": lambda settings: gaze_feedback(model, settings),
         "Simulated gaze, effect 0": lambda one: gaze_feedback(model, replace(one, effect=0.0)),
         "Perfect": lambda _: lambda relevant: Judgement([float(one) for one in relevant]),
@@ -103,7 +103,7 @@ def main() -> None:
     print(
         "| Feedback | Relevant pictures shown | Times chance | Standard error |\n|---|---|---|---|"
     )
-    for name, feedback in conditions.items():
+    for name, feedback in context.items():
         runs = (replace(base, seed=seed) for seed in range(options.seeds))
         shown = [np.ravel(pages_shown(index, one, feedback(one))) for one in runs]
         found = np.array([sum(lies_in(one, options.relevant) for one in run) for run in shown])

@@ -29,7 +29,7 @@ from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.registry import THESIS_METHODS
 from dejagaze.shared.methods.scoring import Scorer
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.simulation.cohort import simulate_cohort
 from dejagaze.shared.storage.data import load_data
 from dejagaze.shared.storage.model_file import load_model
@@ -62,7 +62,7 @@ def slow_side(study: Path, fold_count: int) -> None:
     for fold in make_folds(dataset, None)[:fold_count]:
         for name, result in results.items():
             started = time.perf_counter()
-            model = train_model(dataset, Recipe(method=name), rows=fold.training)
+            model = train_model(dataset, TrainingConfig(method=name), rows=fold.training)
             result["p_seen"] += [one.probability for one in score_rows(model, dataset, fold.played)]
             result["s"] += (time.perf_counter() - started) * PEOPLE / fold_count
     print(json.dumps(results))

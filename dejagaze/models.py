@@ -11,13 +11,13 @@ from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, read_dataset, read_study, result_files
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.finishing import train_to_keep
+from dejagaze.shared.methods.finishing import fit_final
 from dejagaze.shared.methods.model import Label
 from dejagaze.shared.methods.model import Model as TrainedModel
 from dejagaze.shared.methods.pooling import Verdicts
 from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task
 from dejagaze.shared.methods.scoring import Score
-from dejagaze.shared.methods.training import Recipe, score_rows
+from dejagaze.shared.methods.training import TrainingConfig, score_rows
 from dejagaze.shared.methods.unsure import NEVER_SURE
 from dejagaze.shared.storage import model_file
 from dejagaze.shared.storage.selection import Ids, Where
@@ -94,18 +94,18 @@ def train(
     """
     from dejagaze.evaluation.cautions import training_cautions  # predicting needs none of it
 
-    recipe = Recipe(
+    config = TrainingConfig(
         task=task, method=method, label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
     )
     [path] = result_files(model=out)
     dataset = read_dataset(read_study(data, where, exclude), detector)
     with working("Training"):
-        trained = train_to_keep(dataset, recipe)
+        trained = fit_final(dataset, config)
     model, rows = (
         Model(trained.description, trained.parameters),
         np.ones(dataset.table.height, bool),
     )
-    for note in training_cautions(dataset, recipe, rows, model.description.window_ms):
+    for note in training_cautions(dataset, config, rows, model.description.window_ms):
         caution(note)
     if (unsure := model.description.unsure) and unsure.margin == NEVER_SURE:
         caution(f"No threshold reaches {unsure.accuracy:.0%} here, so every call will be unsure.")
@@ -144,7 +144,7 @@ def predict(
     study = read_study(data, where, exclude)
     with working("Finding scanpaths"):
         dataset = Dataset(study, detector=model.description.setup.detector)
-    if reason := model.misfit(dataset.setup):
+    if reason := model.incompatibility(dataset.setup):
         raise InputError(f"{name} cannot score {dataset.name}: {reason}")
     for note in model.cautions(dataset.participants):
         caution(f"{name} {note}.")

@@ -77,7 +77,7 @@ def _with_model(settings: Settings) -> Settings:
     path = only_model(settings)
     model = load_model(path)
     setup = search_setup(settings, model)
-    if not (reason := model.misfit(setup)):
+    if not (reason := model.incompatibility(setup)):
         page = search_page(search_layout(setup.screen, path), settings)
         box = page.items[0].box
         one_look = np.array([[0, 200, box.left + box.width / 2, box.top + box.height / 2, np.nan]])

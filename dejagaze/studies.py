@@ -114,8 +114,8 @@ def plot_scanpath(
 
     study = read_study(data)
     if participant not in study.participants:
-        mend = suggest(str(participant), study.participants)
-        raise InputError(f"{study.name}: no participant {participant!r}; {mend}")
+        hint = suggest(str(participant), study.participants)
+        raise InputError(f"{study.name}: no participant {participant!r}; {hint}")
     own = completed(study.filter(participant=participant))
     viewing = own.viewings.filter(pl.col("trial") == trial)
     if viewing.is_empty() or own.fixations is None:

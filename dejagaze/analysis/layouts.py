@@ -27,7 +27,7 @@ class Layouts:
         self.dataset = dataset
         self.viewings = {
             row: one
-            for row, one in enumerate(dataset.admitted(window_ms))
+            for row, one in enumerate(dataset.cropped(window_ms))
             if isinstance(one, Viewing)
         }
         """By row, those with enough gaze."""

@@ -15,7 +15,7 @@ from dejagaze.shared.storage.viewing_gaze import fixation_table
 
 def quality(study: Study, dataset: Dataset, window_ms: float | None, task: Task) -> Entry:
     """Of whole viewings. Only whether a viewing is usable depends on the window."""
-    reasons = [one if isinstance(one, str) else None for one in dataset.admitted(window_ms, task)]
+    reasons = [one if isinstance(one, str) else None for one in dataset.cropped(window_ms, task)]
     labels = dataset.labels()
     viewings = dataset.table.select(
         "participant",

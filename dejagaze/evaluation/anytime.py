@@ -35,7 +35,7 @@ def moments(dataset: Dataset, window_ms: float | None, task: Task) -> tuple[str,
 
 
 def running_predictions(
-    model: Model, admitted: list[Viewing | str], axis: str, at: list[float], places: int = 0
+    model: Model, cropped: list[Viewing | str], axis: str, at: list[float], places: int = 0
 ) -> Floats:
     """One person's viewings by moments, and for the task `item` by `places` too.
 
@@ -44,7 +44,7 @@ def running_predictions(
     scorer, task = Scorer(model), model.description.task
     prior = Score(probability(model.prior_log_odds) if task == "seen" else None)
     scores: list[Score] = []
-    for viewing in admitted:
+    for viewing in cropped:
         if isinstance(viewing, str):
             scores += [Score(None)] * len(at)
         else:
@@ -62,5 +62,5 @@ def running_predictions(
             scores += [by_count.get(count, prior) for count in counts]
         scorer.recall(viewing)
     if task == "item":
-        return item_probabilities(scores, places).reshape(len(admitted), len(at), places)
-    return np.array([one.probability for one in scores], float).reshape(len(admitted), len(at))
+        return item_probabilities(scores, places).reshape(len(cropped), len(at), places)
+    return np.array([one.probability for one in scores], float).reshape(len(cropped), len(at))

@@ -15,23 +15,23 @@ from dejagaze.evaluation.tasks import TERMS
 from dejagaze.reports.tables import counted, tallied
 from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.training import Recipe, label_column, window_caution
+from dejagaze.shared.methods.training import TrainingConfig, label_column, window_caution
 
 
 def training_cautions(
-    dataset: Dataset, recipe: Recipe, rows: Mask, window_ms: float | None
+    dataset: Dataset, config: TrainingConfig, rows: Mask, window_ms: float | None
 ) -> Iterator[str]:
-    task = recipe.task
-    if note := window_caution(dataset, window_ms, asked_ms=recipe.window_ms, task=task):
+    task = config.task
+    if note := window_caution(dataset, window_ms, asked_ms=config.window_ms, task=task):
         yield note
-    labels = np.where(rows, dataset.labels(recipe.label, task), UNLABELLED)
-    labelled = compress(dataset.admitted(window_ms, task), labels != UNLABELLED)
+    labels = np.where(rows, dataset.labels(config.label, task), UNLABELLED)
+    labelled = compress(dataset.cropped(window_ms, task), labels != UNLABELLED)
     if reasons := Counter(reason for reason in labelled if isinstance(reason, str)):
         yield f"Left out {counted(reasons.total(), TERMS[task].unit)}: {tallied(reasons)}."
     if task != "item":
-        warnings, _ = check_design(dataset, labels, {}, label_column(recipe.label, task), task)
+        warnings, _ = check_design(dataset, labels, {}, label_column(config.label, task), task)
         yield from warnings.values()
     elif len(dataset.participants) > 1:
         folds = make_folds(dataset, None)
-        card = Scorecard(dataset, labels, folds, recipe.seed, task)
+        card = Scorecard(dataset, labels, folds, config.seed, task)
         yield from check_places(place_baselines(dataset, card, folds, page_sizes(dataset))).values()

@@ -135,15 +135,15 @@ def _unfit(client: Any) -> str | None:
         client.wait_for_workers(1, timeout=WORKERS_S)
     except asyncio.TimeoutError:
         return "the scheduler has no workers; start some with `dask worker`"
-    mend = "install this same dejagaze on the scheduler and every worker, and restart them"
+    hint = "install this same dejagaze on the scheduler and every worker, and restart them"
     digests = {}
     for who, ask in (("the scheduler", client.run_on_scheduler), ("a worker", client.run)):
         try:
             digests[who] = ask(source_digest)
         except Exception:
-            return f"{who} cannot load this version of dejagaze; {mend}"
+            return f"{who} cannot load this version of dejagaze; {hint}"
     if {digests["the scheduler"], *digests["a worker"].values()} != {source_digest()}:
-        return f"it runs another version of dejagaze; {mend}"
+        return f"it runs another version of dejagaze; {hint}"
     return None
 
 

@@ -18,7 +18,7 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods import registry
 from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Label
-from dejagaze.shared.methods.training import Recipe, training_window, window_caution
+from dejagaze.shared.methods.training import TrainingConfig, training_window, window_caution
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.tables import write_table
 
@@ -59,7 +59,7 @@ def evaluate(
     The result is ready for JSON; docs/evaluation.md lists its keys.
     """
     names = _names(method, task)
-    recipe = Recipe(
+    config = TrainingConfig(
         task=task, method=names[0], label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
     )
     if protocol and task != "seen":
@@ -81,13 +81,13 @@ def evaluate(
         dataset, folds, hold_out_images=hold_out_images, seed=seed, task=task, labels=labels.judged
     )
     refuse_one_class_folds(dataset, splits, labels.training, task)
-    used_ms = training_window(dataset, recipe, np.ones(dataset.table.height, bool), dataset.setup)
+    used_ms = training_window(dataset, config, np.ones(dataset.table.height, bool), dataset.setup)
     curves = curves or bool(report)
 
     with nullcontext(jobs) if cluster is None else connected(cluster, dataset) as workers:
         evaluation = Evaluation(
             dataset=dataset,
-            recipe=recipe,
+            config=config,
             window_ms=used_ms,
             labels=labels,
             folds=splits,
@@ -190,7 +190,7 @@ def _notes(evaluation: Evaluation, pages_tell: bool) -> list[str]:
     judged = evaluation.dataset.table.filter(evaluation.labels.judged != UNLABELLED)
     people, pages = judged["participant"].n_unique(), judged["image"].n_unique()
     notes = [f"With only {people} participants, the intervals are rough."] * (people < FEW_PEOPLE)
-    if evaluation.recipe.task == "page" and pages_tell and pages < FEW_PAGES:
+    if evaluation.config.task == "page" and pages_tell and pages < FEW_PAGES:
         notes.append(
             f"The intervals are over people, and hold for these {pages} pages only. With so few, "
             "the AUC with pages held out can land far from 0.5, on either side, by chance alone."

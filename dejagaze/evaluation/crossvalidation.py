@@ -19,7 +19,7 @@ from dejagaze.shared.methods.method import UnsupportedDataError
 from dejagaze.shared.methods.model import Model
 from dejagaze.shared.methods.registry import method_named
 from dejagaze.shared.methods.scoring import Score
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.methods.unsure import with_unsure
 
 
@@ -62,13 +62,13 @@ class Run(NamedTuple):
 class _Step(NamedTuple):
     fold: Fold
     labels: Integers
-    recipe: Recipe
+    config: TrainingConfig
     extras: Extras
 
 
 def cross_validate(
     dataset: Dataset,
-    recipes: Sequence[Recipe],
+    configs: Sequence[TrainingConfig],
     folds: Sequence[Fold],
     labellings: Sequence[Integers],
     *,
@@ -78,12 +78,12 @@ def cross_validate(
 ) -> Iterator[CrossValidation]:
     """Train and score every fold, once for each set of training labels."""
     runs = [Run(folds, labels) for labels in labellings]
-    return validate_runs(dataset, recipes, runs, extras=extras, jobs=jobs, advance=advance)
+    return validate_runs(dataset, configs, runs, extras=extras, jobs=jobs, advance=advance)
 
 
 def validate_runs(
     dataset: Dataset,
-    recipes: Sequence[Recipe],
+    configs: Sequence[TrainingConfig],
     runs: Sequence[Run],
     *,
     extras: Extras | None = None,
@@ -93,25 +93,25 @@ def validate_runs(
     """A fold's methods follow each other, so that they share what they derive from its viewings."""
     asked, rows = extras or Extras(), dataset.table.height
     steps = [
-        _Step(fold, labels, recipe, asked)
+        _Step(fold, labels, config, asked)
         for folds, labels in runs
         for fold in folds
-        for recipe in recipes
+        for config in configs
     ]
     parts = spread(_run_step, dataset, steps, jobs)
     for run in runs:
-        methods = {recipe.method: HeldOut(np.full(rows, np.nan)) for recipe in recipes}
+        methods = {config.method: HeldOut(np.full(rows, np.nan)) for config in configs}
         skipped: dict[str, str] = {}
         for fold in run.folds:
-            for recipe in recipes:
+            for config in configs:
                 if isinstance(part := next(parts), str):
-                    skipped.setdefault(recipe.method, part)
+                    skipped.setdefault(config.method, part)
                 else:
-                    _add(methods[recipe.method], part, fold)
+                    _add(methods[config.method], part, fold)
             advance()
-        for recipe in recipes:
-            if recipe.task != "item" and method_named(recipe.method, recipe.task).learns_prior:
-                _move_to_one_prior(methods[recipe.method], run.labels)
+        for config in configs:
+            if config.task != "item" and method_named(config.method, config.task).learns_prior:
+                _move_to_one_prior(methods[config.method], run.labels)
         yield CrossValidation({n: one for n, one in methods.items() if n not in skipped}, skipped)
     next(parts, None)  # lets joblib end its run
 
@@ -136,8 +136,8 @@ def _run_step(dataset: Dataset, step: _Step) -> HeldOut | str:
     """The predictions for the rows that a fold holds out, or why it cannot be trained."""
     fold, started = step.fold, time.perf_counter()
     try:
-        model = train_model(dataset, step.recipe, rows=fold.training, labels=step.labels)
-        model = with_unsure(model, dataset, step.recipe, fold.training, step.labels)
+        model = train_model(dataset, step.config, rows=fold.training, labels=step.labels)
+        model = with_unsure(model, dataset, step.config, fold.training, step.labels)
     except UnsupportedDataError as error:
         return str(error)
     played = score_rows(model, dataset, fold.played)
@@ -153,7 +153,7 @@ def _run_step(dataset: Dataset, step: _Step) -> HeldOut | str:
 
 
 def _extras(model: Model, dataset: Dataset, step: _Step, played: list[Score]) -> dict[str, Floats]:
-    asked, task, extras = step.extras, step.recipe.task, {}
+    asked, task, extras = step.extras, step.config.task, {}
     if task == "item":
         extras["judged"] = item_probabilities(played, most_items(dataset))
     else:
@@ -163,9 +163,9 @@ def _extras(model: Model, dataset: Dataset, step: _Step, played: list[Score]) ->
         evidence = np.array([score.evidence for score in played], float)
         extras["evidence"] = evidence - extras["prior"]
         extras["sure"] = np.array([one.call != "unsure" for one in played], float)
-    admitted = dataset.admitted(model.description.window_ms, task)
+    cropped = dataset.cropped(model.description.window_ms, task)
     people = [
-        (rows, [admitted[row] for row in rows])
+        (rows, [cropped[row] for row in rows])
         for rows in dataset.by_person(np.flatnonzero(step.fold.played))
     ]
     if asked.running and asked.running[0] == model.description.method:

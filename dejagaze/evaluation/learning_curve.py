@@ -11,13 +11,13 @@ from dejagaze.evaluation.folds import can_train, make_folds
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
-from dejagaze.shared.methods.training import Recipe
+from dejagaze.shared.methods.training import TrainingConfig
 
 FOLDS = 7
 
 
 def learning_curve(
-    dataset: Dataset, recipe: Recipe, labels: Integers, *, hold_out_images: bool, jobs: Jobs
+    dataset: Dataset, config: TrainingConfig, labels: Integers, *, hold_out_images: bool, jobs: Jobs
 ) -> Iterator[tuple[int, Floats]]:
     """Everyone's held-out predictions from 2, 4, 8... other people, drawn afresh for each fold."""
     count = min(FOLDS, len(dataset.participants))
@@ -25,23 +25,23 @@ def learning_curve(
         dataset,
         count,
         hold_out_images=hold_out_images,
-        seed=recipe.seed,
-        task=recipe.task,
+        seed=config.seed,
+        task=config.task,
         labels=labels,
     )
-    random = np.random.default_rng(recipe.seed)
+    random = np.random.default_rng(config.seed)
     orders = [random.permutation(np.unique(dataset.people[fold.training])) for fold in folds]
-    admitted = dataset.admitted(recipe.window_ms, recipe.task)
-    usable = np.where([isinstance(one, Viewing) for one in admitted], labels, UNLABELLED)
+    cropped = dataset.cropped(config.window_ms, config.task)
+    usable = np.where([isinstance(one, Viewing) for one in cropped], labels, UNLABELLED)
     size, runs = 2, {}
     while size <= min(map(len, orders)):
         smaller = [
             replace(fold, training=fold.training & np.isin(dataset.people, order[:size]))
             for fold, order in zip(folds, orders, strict=True)
         ]
-        if all(can_train(usable[fold.training], recipe.task) for fold in smaller):
+        if all(can_train(usable[fold.training], config.task) for fold in smaller):
             runs[size] = Run(smaller, labels)
         size *= 2
-    validated = validate_runs(dataset, [recipe], list(runs.values()), jobs=jobs)
+    validated = validate_runs(dataset, [config], list(runs.values()), jobs=jobs)
     for size, (methods, _) in zip(runs, validated, strict=True):
         yield from ((size, one.judged) for one in methods.values())

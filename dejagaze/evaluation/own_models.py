@@ -17,7 +17,7 @@ from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
 from dejagaze.shared.methods.scoring import Score, Scorer
-from dejagaze.shared.methods.training import Recipe, train_model
+from dejagaze.shared.methods.training import TrainingConfig, train_model
 
 # With this many pages of their own, a person's model counts as much as the global one. It is fixed,
 # near the paper's 89 pages, and fitted to no data.
@@ -25,7 +25,7 @@ EQUAL_WEIGHT_PAGES = 100
 
 
 class _Step(NamedTuple):
-    recipe: Recipe
+    config: TrainingConfig
     labels: Integers
     person: int
 
@@ -39,7 +39,7 @@ class _Own(NamedTuple):
 
 def own_model_entries(
     dataset: Dataset,
-    recipes: Sequence[Recipe],
+    configs: Sequence[TrainingConfig],
     held_out: Mapping[str, HeldOut],
     card: Scorecard,
     jobs: Jobs,
@@ -47,10 +47,10 @@ def own_model_entries(
 ) -> dict[str, Entry]:
     """By method: each person's figure with their own model, the global one, and the blend."""
     people = range(len(dataset.participants))
-    steps = [_Step(recipe, card.labels, person) for recipe in recipes for person in people]
-    owns: dict[str, list[_Own | str]] = {recipe.method: [] for recipe in recipes}
+    steps = [_Step(config, card.labels, person) for config in configs for person in people]
+    owns: dict[str, list[_Own | str]] = {config.method: [] for config in configs}
     for step, own in zip(steps, spread(_leave_pages_out, dataset, steps, jobs), strict=True):
-        owns[step.recipe.method].append(own)
+        owns[step.config.method].append(own)
         advance()
     return {name: _entry(dataset, card, held_out[name].judged, owns[name]) for name in owns}
 
@@ -61,16 +61,16 @@ def _leave_pages_out(dataset: Dataset, step: _Step) -> _Own | str:
     A page left out leaves its own class one short, and the model would lean against it. So one
     page of every other class stays out too, and all of a person's models have the same prior.
     """
-    recipe, own = step.recipe, dataset.people == step.person
-    admitted, rows = dataset.admitted(recipe.window_ms, recipe.task), np.flatnonzero(own).tolist()
-    usable = [row for row in rows if isinstance(admitted[row], Viewing)]
+    config, own = step.config, dataset.people == step.person
+    cropped, rows = dataset.cropped(config.window_ms, config.task), np.flatnonzero(own).tolist()
+    usable = [row for row in rows if isinstance(cropped[row], Viewing)]
     labels = np.full_like(step.labels, UNLABELLED)
     labels[usable] = step.labels[usable]
     counts = np.maximum(np.bincount(labels[labels != UNLABELLED], minlength=2) - 1, 0)
-    if not (counts.all() if recipe.task == "page" else counts.any()):
-        kind = "each class" if recipe.task == "page" else "one place of the target"
+    if not (counts.all() if config.task == "page" else counts.any()):
+        kind = "each class" if config.task == "page" else "one place of the target"
         return f"fewer than two pages of {kind} have enough gaze"
-    random, scores = np.random.default_rng([recipe.seed, step.person]), []
+    random, scores = np.random.default_rng([config.seed, step.person]), []
     for row in rows:
         if labels[row] == UNLABELLED:
             scores.append(Score(None))
@@ -79,15 +79,15 @@ def _leave_pages_out(dataset: Dataset, step: _Step) -> _Own | str:
         others[row] = False
         try:
             model = train_model(
-                dataset, recipe, rows=in_proportion(others, labels, counts, random), labels=labels
+                dataset, config, rows=in_proportion(others, labels, counts, random), labels=labels
             )
         except InputError as error:
             return str(error).removeprefix(f"{dataset.name}: ")
         scorer = Scorer(model)
-        for earlier in admitted[rows[0] : row]:
+        for earlier in cropped[rows[0] : row]:
             scorer.recall(earlier)
-        scores.append(scorer.final(admitted[row]))
-    if recipe.task == "item":
+        scores.append(scorer.final(cropped[row]))
+    if config.task == "item":
         return _Own(item_probabilities(scores, most_items(dataset)), counts.sum())
     # The person's own base rate would raise the pooled figures with no help from their gaze.
     shift = common_prior(step.labels) - np.log(counts[1] / counts[0])

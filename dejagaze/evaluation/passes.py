@@ -25,13 +25,13 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UnsupportedDataError
 from dejagaze.shared.methods.registry import ITEM_BASELINES
-from dejagaze.shared.methods.training import Recipe, label_column
+from dejagaze.shared.methods.training import TrainingConfig, label_column
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation:
     dataset: Dataset
-    recipe: Recipe
+    config: TrainingConfig
     """What all the methods have in common."""
     window_ms: float | None
     labels: Labels
@@ -42,16 +42,16 @@ class Evaluation:
 
     @cached_property
     def card(self) -> Scorecard:
-        recipe = self.recipe
-        return Scorecard(self.dataset, self.labels.judged, self.folds, recipe.seed, recipe.task)
+        config = self.config
+        return Scorecard(self.dataset, self.labels.judged, self.folds, config.seed, config.task)
 
     def hold_out(self, names: Sequence[str], *, curves: bool, personal: bool) -> CrossValidation:
         extras = Extras(
             running=(names[0], *self._moments) if curves else None,
-            personal_labels=self.labels.judged if personal and self.recipe.task == "seen" else None,
+            personal_labels=self.labels.judged if personal and self.config.task == "seen" else None,
         )
-        recipes = [replace(self.recipe, method=name) for name in names]
-        held_out, skipped = found = self._validate("Evaluating", recipes, self.folds, extras)
+        configs = [replace(self.config, method=name) for name in names]
+        held_out, skipped = found = self._validate("Evaluating", configs, self.folds, extras)
         if not held_out:
             name, reason = next(iter(skipped.items()))
             raise UnsupportedDataError(f"{self.dataset.name}: cannot train {name}: {reason}")
@@ -67,7 +67,7 @@ class Evaluation:
         for name, one in held_out.items():
             running = np.moveaxis(one.extras.get("running", np.empty((0, 0))), 1, 0)
             methods[name] = card.method(one) | {
-                "unsure": card.when_sure(one) if self.recipe.accuracy else None,
+                "unsure": card.when_sure(one) if self.config.accuracy else None,
                 "anytime": [
                     card.point(p, **{axis: when}) for when, p in zip(at, running, strict=False)
                 ],
@@ -81,16 +81,16 @@ class Evaluation:
     def permutation_tests(self, methods: Mapping[str, Entry], count: int) -> dict[str, Entry]:
         """Each method's figures against those of training it all again on shuffled labels."""
         dataset, groups = self.dataset, self.dataset.people
-        if self.recipe.task == "item":  # a place must exist on the page that it is dealt to
+        if self.config.task == "item":  # a place must exist on the page that it is dealt to
             sizes = page_sizes(dataset)
             groups = groups * (sizes.max() + 1) + sizes
-        random = np.random.default_rng([self.recipe.seed, 1])  # apart from the stream of the folds
+        random = np.random.default_rng([self.config.seed, 1])  # apart from the stream of the folds
         shuffles = [self.labels.shuffled(groups, random) for _ in range(count)]
         nulls: dict[str, list[dict[str, float]]] = {name: [] for name in methods}
         with working("Permuting", count * len(self.folds)) as advance:
-            labellings, recipes = [one.training for one in shuffles], self._recipes(methods)
+            labellings, configs = [one.training for one in shuffles], self._configs(methods)
             runs = cross_validate(
-                dataset, recipes, self.folds, labellings, jobs=self.jobs, advance=advance
+                dataset, configs, self.folds, labellings, jobs=self.jobs, advance=advance
             )
             for run, shuffle in zip(runs, shuffles, strict=True):
                 for name, one in run.methods.items():
@@ -100,15 +100,15 @@ class Evaluation:
 
     def baselines(self) -> tuple[dict[str, Entry], dict[str, str]]:
         """Their figures, and the warnings by what is confounded."""
-        dataset, card, task = self.dataset, self.card, self.recipe.task
+        dataset, card, task = self.dataset, self.card, self.config.task
         notes: dict[str, str] = {}
         if task == "item":
-            rules = self._validate("Trying rules", self._recipes(ITEM_BASELINES), self.folds)
+            rules = self._validate("Trying rules", self._configs(ITEM_BASELINES), self.folds)
             baselines = {name: card.rule(one) for name, one in rules.methods.items()}
             baselines |= place_baselines(dataset, card, self.folds, page_sizes(dataset))
             confounds = check_places(baselines)
         else:
-            labels, column = self.labels.training, label_column(self.recipe.label, task)
+            labels, column = self.labels.training, label_column(self.config.label, task)
             baselines = {}
             for name, baseline in BASELINES_BY_TASK[task].items():
                 shares = predict_from(baseline.values(dataset), labels, self.folds)
@@ -118,43 +118,47 @@ class Evaluation:
 
     def on_new_pages(self, methods: Mapping[str, Entry]) -> dict[str, Entry]:
         """The figures with pages held out too, if there are enough of each class for that."""
-        task, labels = self.recipe.task, self.labels.training
+        task, labels = self.config.task, self.labels.training
         folds = make_folds(
             self.dataset,
             self.fold_count,
             hold_out_images=True,
-            seed=self.recipe.seed,
+            seed=self.config.seed,
             task=task,
             labels=labels,
         )
         if not all(can_train(labels[fold.training], task) for fold in folds):
             return {}
-        held_out = self._validate("Holding pages out", self._recipes(methods), folds).methods
+        held_out = self._validate("Holding pages out", self._configs(methods), folds).methods
         return {name: self.card.rule(one) for name, one in held_out.items()}
 
     def personal(self, held_out: Mapping[str, HeldOut]) -> dict[str, Entry]:
         card, dataset = self.card, self.dataset
-        if self.recipe.task == "seen":
+        if self.config.task == "seen":
             return {name: card.baseline(one.extras["personal"]) for name, one in held_out.items()}
         steps = len(held_out) * len(dataset.participants)
         with working("Training on each person", steps) as advance:
-            recipes = self._recipes(held_out)
-            return own_model_entries(dataset, recipes, held_out, card, self.jobs, advance)
+            configs = self._configs(held_out)
+            return own_model_entries(dataset, configs, held_out, card, self.jobs, advance)
 
     @cached_property
     def _moments(self) -> tuple[str, list[float]]:
-        return moments(self.dataset, self.window_ms, self.recipe.task)
+        return moments(self.dataset, self.window_ms, self.config.task)
 
-    def _recipes(self, names: Mapping[str, object]) -> list[Recipe]:
-        return [replace(self.recipe, method=name, accuracy=None) for name in names]
+    def _configs(self, names: Mapping[str, object]) -> list[TrainingConfig]:
+        return [replace(self.config, method=name, accuracy=None) for name in names]
 
     def _validate(
-        self, doing: str, recipes: list[Recipe], folds: list[Fold], extras: Extras | None = None
+        self,
+        doing: str,
+        configs: list[TrainingConfig],
+        folds: list[Fold],
+        extras: Extras | None = None,
     ) -> CrossValidation:
         dataset, labels = self.dataset, [self.labels.training]
         with working(doing, len(folds)) as advance:
             [found] = cross_validate(
-                dataset, recipes, folds, labels, extras=extras, jobs=self.jobs, advance=advance
+                dataset, configs, folds, labels, extras=extras, jobs=self.jobs, advance=advance
             )
         return found
 
@@ -162,7 +166,7 @@ class Evaluation:
         with working("Training on fewer people"):
             fewer = learning_curve(
                 self.dataset,
-                replace(self.recipe, method=name, accuracy=None, window_ms=self.window_ms),
+                replace(self.config, method=name, accuracy=None, window_ms=self.window_ms),
                 self.labels.training,
                 hold_out_images=self.hold_out_images,
                 jobs=self.jobs,

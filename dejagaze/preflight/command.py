@@ -75,18 +75,18 @@ def _check_model(path: str, model: Model | str, plan: Plan | None) -> Finding:
     if isinstance(model, str):
         return Finding("model", "failed", model)
     if plan is None:
-        return Finding("model", "skipped", f"{path}: mend the experiment first")
-    if reason := model.misfit(
+        return Finding("model", "skipped", f"{path}: fix the experiment first")
+    if reason := model.incompatibility(
         plan.setup, of_experiment=plan.experiment is not None
-    ) or _page_misfit(model, plan):
-        mend = "train one on data from this experiment, or leave it out to only collect"
-        return Finding("model", "failed", f"{path}: {reason}; {mend}")
+    ) or _page_incompatibility(model, plan):
+        hint = "train one on data from this experiment, or leave it out to only collect"
+        return Finding("model", "failed", f"{path}: {reason}; {hint}")
     if cautions := model.cautions([plan.person.participant]):
         return Finding("model", "warning", f"{path} {', and '.join(cautions)}")
     return Finding("model", "ok", f"{path} fits the experiment")
 
 
-def _page_misfit(model: Model, plan: Plan) -> str | None:
+def _page_incompatibility(model: Model, plan: Plan) -> str | None:
     if model.description.task == "seen" or plan.experiment is None:
         return None
     pages = (plan.stimuli[trial.image] for trial in plan.trials)

@@ -23,8 +23,8 @@ def check_disk(out: Path) -> Finding:
     found = f"{free_gb:.1f} GB free for {out}"
     if free_gb >= AMPLE_GB:
         return Finding("disk", "ok", found)
-    mend = f"only {found}; make room, or set --out"
-    return Finding("disk", "failed" if free_gb < NEEDED_GB else "warning", mend)
+    hint = f"only {found}; make room, or set --out"
+    return Finding("disk", "failed" if free_gb < NEEDED_GB else "warning", hint)
 
 
 def check_ports(first_port: int) -> Finding:

@@ -9,7 +9,7 @@ class Finding(Struct, frozen=True):
     check: str
     status: Literal["ok", "warning", "failed", "skipped"]
     detail: str
-    """What was found and, unless all is well, the mend."""
+    """What was found and, unless all is well, the fix."""
 
 
 class Checkup(Struct, frozen=True):

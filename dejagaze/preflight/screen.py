@@ -22,7 +22,7 @@ def check_screen(settings: Settings, plan: Plan | None) -> list[Finding]:
     if settings.lockstep:
         return [Finding("screen", "skipped", "played gaze needs no window")]
     if plan is None:
-        return [Finding("screen", "skipped", "mend the experiment first")]
+        return [Finding("screen", "skipped", "fix the experiment first")]
     try:
         # A faulty graphics driver takes its process down with it.
         done = subprocess.run(

@@ -45,13 +45,13 @@ def check_tracker(settings: Settings, screen: Screen | None) -> Iterator[Finding
 
 def judge_rate(samples: Samples, nominal_hz: float, problem: str | None) -> Finding:
     span_ms = np.ptp(samples[:, TIME]) if len(samples) else 0.0
-    mend = "check its cable and its own program"
+    hint = "check its cable and its own program"
     if problem or not span_ms:
-        return Finding("sampling rate", "failed", f"{problem or 'too few samples came'}; {mend}")
+        return Finding("sampling rate", "failed", f"{problem or 'too few samples came'}; {hint}")
     real_hz = 1000 * (len(samples) - 1) / span_ms
     found = f"{real_hz:.1f} Hz measured, {nominal_hz:g} Hz nominal"
     if abs(real_hz / nominal_hz - 1) > RATE_TOLERANCE:
-        return Finding("sampling rate", "failed", f"{found}; {mend}")
+        return Finding("sampling rate", "failed", f"{found}; {hint}")
     return Finding("sampling rate", "ok", found)
 
 
@@ -65,8 +65,8 @@ def judge_gaze(samples: Samples, screen: Screen) -> Finding:
     found = f"around ({x:.0f}, {y:.0f}) px"
     if 0 <= x <= screen.width_px and 0 <= y <= screen.height_px and max(x, y) > 1:
         return Finding("gaze", "ok", found)
-    mend = "look at the screen during the check; for LSL, check lsl_units and lsl_channels"
-    return Finding("gaze", "warning", f"{found}, which is off the screen or in its corner; {mend}")
+    hint = "look at the screen during the check; for LSL, check lsl_units and lsl_channels"
+    return Finding("gaze", "warning", f"{found}, which is off the screen or in its corner; {hint}")
 
 
 def _listen(source: MeasuredSource[Any], screen: Screen) -> Samples:

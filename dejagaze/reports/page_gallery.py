@@ -25,9 +25,9 @@ TARGET_COLOUR = "#56b4e9"
 
 def page_gallery(canvas: Canvas, dataset: Dataset, window_ms: float | None) -> Section:
     """Pages spread evenly over the data, so that none is picked for how it looks."""
-    admitted, relevant = dataset.admitted(window_ms, "page"), dataset.labels(task="page")
+    cropped, relevant = dataset.cropped(window_ms, "page"), dataset.labels(task="page")
     kept = dataset.table["excluded"].is_null().arg_true()
-    usable = [(row, one) for row in kept if isinstance(one := admitted[row], Viewing)]
+    usable = [(row, one) for row in kept if isinstance(one := cropped[row], Viewing)]
     if not usable:
         return Section("Gaze on the pages", [])
     screen, names = dataset.setup.screen, []

@@ -20,7 +20,7 @@ from dejagaze.shared.methods.model import Model
 from dejagaze.shared.methods.pooling import Verdicts
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.scoring import Score, Scorer
-from dejagaze.shared.methods.window import admit
+from dejagaze.shared.methods.window import crop_to_window
 
 ONLY_COLLECTING = Score(None, "only collecting: no model fits this session")
 CHANGED = Score(None, "the model's file has changed since the session began")
@@ -77,7 +77,7 @@ class Panel:
                     yield self._prediction(message, name, CHANGED if name else ONLY_COLLECTING)
                 continue
             scorer = self._scorers[name]
-            admitted = message.aborted or admit(
+            cropped = message.aborted or crop_to_window(
                 message.image,
                 self._stimuli.get(message.image, UNKNOWN_STIMULUS),
                 np.array(message.fixations).reshape(-1, len(FIXATION_COLUMNS)),
@@ -85,7 +85,7 @@ class Panel:
                 window_ms=scorer.window_ms,
                 task=scorer.task,
             )
-            score = scorer.final(admitted)
+            score = scorer.final(cropped)
             if not recorded:
                 yield self._prediction(message, name, score)
             if self._sets and score.evidence is not None:
@@ -135,7 +135,9 @@ def _choose(candidates: Mapping[str, Candidate], start: Start) -> Models:
     tasks: dict[str, Task] = {}
     for name, (model, sha256) in candidates.items():
         task = model.description.task
-        if reason := model.misfit(start.setup, of_experiment=start.experiment_text is not None):
+        if reason := model.incompatibility(
+            start.setup, of_experiment=start.experiment_text is not None
+        ):
             notices.append(f"Model {name} is refused: {reason}.")
         else:
             hashes[name] = sha256

@@ -44,8 +44,8 @@ def supervise(name: str, settings: Settings, launcher: Launcher) -> None:
             say(f"The {name} service died ({cause}), and is restarting.")
         restarted = True
     if not optional:
-        mend = "start a new search" if settings.search else "go on with --resume"
-        raise InputError(f"the {name} service keeps dying ({cause}); {mend}")
+        hint = "start a new search" if settings.search else "go on with --resume"
+        raise InputError(f"the {name} service keeps dying ({cause}); {hint}")
     say(f"The {name} service keeps dying ({cause}). Collection goes on without it.")
     run_service(name, settings, launcher, kind="launching.absent:Absent")
 

@@ -12,7 +12,7 @@ from dejagaze.shared.session.settings import Settings, load_settings
 from dejagaze.shared.terminal import ERROR_PREFIX, say
 
 BAD_INPUT = 3
-"""The exit code for a fault that it has explained, and that a restart would not mend."""
+"""The exit code for a fault that it has explained, and that a restart would not fix."""
 
 
 def run_service(name: str, settings: Settings, launcher: Launcher, kind: str = "") -> None:

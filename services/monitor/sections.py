@@ -16,7 +16,7 @@ from dejagaze.shared.bus.messages import (
     PAUSED,
     AnyMessage,
     Fixation,
-    Glance,
+    GazePreview,
     Health,
     Onset,
     Prediction,
@@ -43,7 +43,7 @@ class Sections:
 
     def note(self, message: AnyMessage) -> None:
         match message:
-            case Glance() | Health():
+            case GazePreview() | Health():
                 pass
             case Fixation() | Prediction(index=int()):
                 self._stale.add("viewing")

@@ -16,7 +16,7 @@ from dejagaze.shared.bus.messages import (
     Device,
     End,
     Fixation,
-    Glance,
+    GazePreview,
     Health,
     Hold,
     LateFrame,
@@ -61,7 +61,7 @@ class SessionState:
         self.timeline = Timeline()
         self.last_final: Prediction | None = None
         """The main model's."""
-        self.glance: Glance | None = None
+        self.glance: GazePreview | None = None
         self.crosses: deque[Accuracy] = deque(maxlen=MAX_CROSSES)
         self.checks: dict[int, list[Accuracy]] = {}
         self.validations: dict[int, Validation] = {}
@@ -91,7 +91,7 @@ class SessionState:
 
     def hear(self, message: AnyMessage) -> None:
         match message:
-            case Glance():
+            case GazePreview():
                 self.glance = message
                 self.timeline.advance(message.time_ms)
             case Health():

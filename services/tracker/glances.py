@@ -4,15 +4,15 @@ import math
 from statistics import fmean
 
 from dejagaze.shared.bus.gaze_payload import unpack_samples
-from dejagaze.shared.bus.messages import Gaze, Glance
+from dejagaze.shared.bus.messages import Gaze, GazePreview
 from dejagaze.shared.gaze.arrays import EYE_ORIGIN, EYE_VALID, EYE_X, EYE_Y, LEFT, RIGHT, TIME
 
 
-def glance_at(gaze: Gaze) -> Glance:
+def glance_at(gaze: Gaze) -> GazePreview:
     sample: list[float] = unpack_samples(gaze.samples)[-1].tolist()
     eyes = [eye for eye in (LEFT, RIGHT) if sample[eye + EYE_VALID] > 0]
     x, y = (fmean([sample[eye + axis] for eye in eyes] or [math.nan]) for axis in (EYE_X, EYE_Y))
-    return Glance(
+    return GazePreview(
         time_ms=sample[TIME],
         point=(x, y) if math.isfinite(x + y) else None,
         left_eye_mm=_position(sample, LEFT),

@@ -81,7 +81,7 @@ class LslSource(MeasuredSource[Reading]):
 
 
 class _Stream:
-    """One connection. liblsl could mend a lost one by itself, but would not say so."""
+    """One connection. liblsl could fix a lost one by itself, but would not say so."""
 
     def __init__(self, info: Any, settings: Settings) -> None:
         self.uid, self._identity = info.uid(), _identity(info)
@@ -134,8 +134,8 @@ def _find(name: str | None) -> Any:
         if len(found) == 1:
             return found[0]
         if found:
-            mend = "rename or stop all but one" if name else "set --address to the name of one"
-            raise InputError(f"{len(found)} LSL streams are {wanted}: {_listed(found)}; {mend}")
+            hint = "rename or stop all but one" if name else "set --address to the name of one"
+            raise InputError(f"{len(found)} LSL streams are {wanted}: {_listed(found)}; {hint}")
     others = f", or set --address to one of {_listed(every)}" if every else ""
     raise InputError(f"no LSL stream {wanted} was found; start the tracker's LSL program{others}")
 

@@ -125,7 +125,7 @@ class MeasuredSource(Source, Generic[Reading]):
         else:
             rows = [self.row(one) for one in self._take(WAIT_S, MAX_SAMPLES_A_MESSAGE)]
         now_ms = monotonic_ms()
-        gaze = self._gaze(self._timeline.admit(rows, now_ms), self._origin_ms)
+        gaze = self._gaze(self._timeline.crop_to_window(rows, now_ms), self._origin_ms)
         self._review(now_ms)
         events, self._events = self._events, []
         for event in events:

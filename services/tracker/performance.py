@@ -7,7 +7,7 @@ from dejagaze.shared.gaze.arrays import Samples
 
 
 @dataclass(frozen=True, kw_only=True)
-class Performance:
+class TrialPlayback:
     """All times are session times."""
 
     samples: Samples

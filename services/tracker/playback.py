@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from dejagaze.services.tracker.performance import Performance
+from dejagaze.services.tracker.performance import TrialPlayback
 from dejagaze.services.tracker.source import MAX_SAMPLES_A_MESSAGE
 from dejagaze.shared.bus.gaze_payload import pack_samples
 from dejagaze.shared.bus.messages import Gaze, Key, Played, Stored
@@ -13,7 +13,7 @@ from dejagaze.shared.gaze.arrays import TIME
 
 
 class Playback:
-    def __init__(self, trial: int, performance: Performance, from_ms: float = 0.0) -> None:
+    def __init__(self, trial: int, performance: TrialPlayback, from_ms: float = 0.0) -> None:
         self._performance = performance
         self._times_ms = np.ascontiguousarray(performance.samples[:, TIME])
         self._sent = int(self._times_ms.searchsorted(from_ms))  # skips the gap of a resumption

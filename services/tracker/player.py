@@ -5,7 +5,7 @@ import time
 from abc import abstractmethod
 from collections.abc import Iterable
 
-from dejagaze.services.tracker.performance import Performance
+from dejagaze.services.tracker.performance import TrialPlayback
 from dejagaze.services.tracker.playback import Playback
 from dejagaze.services.tracker.source import Fact, Source
 from dejagaze.shared.bus.messages import AnyMessage, End, Onset, Resume, Start
@@ -27,7 +27,7 @@ class Player(Source):
         """Learn who is looking at what."""
 
     @abstractmethod
-    def perform(self, onset: Onset) -> Performance:
+    def perform(self, onset: Onset) -> TrialPlayback:
         """From the end of the last performance to the end of this trial."""
 
     def pass_over(self, onset: Onset) -> None:

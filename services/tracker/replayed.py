@@ -2,7 +2,7 @@
 
 import math
 
-from dejagaze.services.tracker.performance import Performance
+from dejagaze.services.tracker.performance import TrialPlayback
 from dejagaze.services.tracker.player import Player
 from dejagaze.shared.bus.messages import Key, Onset, Stored
 from dejagaze.shared.gaze.arrays import TIME
@@ -20,7 +20,7 @@ class ReplayedSource(Player):
             for (trial, response, rt_ms), gaze in zip(rows, stored_gaze(study), strict=True)
         }
 
-    def perform(self, onset: Onset) -> Performance:
+    def perform(self, onset: Onset) -> TrialPlayback:
         gaze, response, rt_ms = self._trials[onset.trial]
         samples = gaze.samples.copy()
         samples[:, TIME] += onset.time_ms
@@ -37,7 +37,7 @@ class ReplayedSource(Player):
             inputs.append(Key(time_ms=onset.time_ms + max(rt_ms, 0), trial=onset.trial, key=key))
         offset_ms = onset.time_ms + gaze.length_ms
         last_ms = max([offset_ms, *samples[-1:, TIME], *(one.time_ms for one in inputs)])
-        return Performance(
+        return TrialPlayback(
             samples=samples,
             rate_hz=gaze.rate_hz,
             inputs=inputs,

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from dejagaze.services.tracker.performance import Performance
+from dejagaze.services.tracker.performance import TrialPlayback
 from dejagaze.services.tracker.player import Player
 from dejagaze.shared.bus.messages import AnyMessage, Key, Onset, Schedule, Start, Stored
 from dejagaze.shared.gaze.geometry import Stimulus
@@ -38,7 +38,7 @@ class SimulatedSource(Player):
     def pass_over(self, onset: Onset) -> None:
         self._person.remember(self._trial(onset), self._stimuli[onset.image])
 
-    def perform(self, onset: Onset) -> Performance:
+    def perform(self, onset: Onset) -> TrialPlayback:
         while self._earlier:
             earlier = self._earlier.pop()
             self._person.remember(earlier, self._stimuli.get(earlier.image, Stimulus()))
@@ -51,7 +51,7 @@ class SimulatedSource(Player):
         if viewed.answer and viewed.key_ms is not None:
             key = onset.answers[viewed.answer]
             inputs.append(Key(time_ms=float(viewed.key_ms), trial=onset.trial, key=key))
-        return Performance(
+        return TrialPlayback(
             samples=viewed.samples,
             rate_hz=self._settings.simulated_rate_hz,
             inputs=inputs,

@@ -32,16 +32,16 @@ class Timeline:
     def silent(self) -> bool:
         return self.quiet_ms >= SILENT_AFTER_MS
 
-    def admit(self, rows: list[Row], now_ms: float) -> list[Row]:
+    def crop_to_window(self, rows: list[Row], now_ms: float) -> list[Row]:
         """Those of the new samples that keep the order. Call it also when there are none."""
-        admitted = []
+        cropped = []
         for row in rows:
             if self.watermark_ms <= row[TIME] <= now_ms + MAX_LEAD_MS:
                 self.watermark_ms = row[TIME]
-                admitted.append(row)
-        self.mistimed += len(rows) - len(admitted)
-        self.note_look(bool(admitted), now_ms)
-        return admitted
+                cropped.append(row)
+        self.mistimed += len(rows) - len(cropped)
+        self.note_look(bool(cropped), now_ms)
+        return cropped
 
     def note_look(self, found_samples: bool, now_ms: float) -> None:
         looked_ms, self._looked_ms = min(now_ms - self._looked_ms, LONGEST_LOOK_MS), now_ms

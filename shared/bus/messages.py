@@ -51,7 +51,7 @@ class Gaze(Message, kw_only=True):
             raise ValueError("not whole samples at a real rate")
 
 
-class Glance(Message, kw_only=True):
+class GazePreview(Message, kw_only=True, tag="glance"):
     """The latest sample, a few dozen times a second, for whatever only shows gaze."""
 
     topic = "glance"
@@ -400,7 +400,7 @@ class Health(Message, kw_only=True):
 
 AnyMessage = (
     Gaze
-    | Glance
+    | GazePreview
     | Key
     | Stored
     | Played

@@ -28,7 +28,7 @@ QUARTER_TURNS = {5, 6, 7, 8}  # EXIF orientations that swap width and height
 def find_images(folder: Path, file: Path) -> dict[str, Path]:
     """Image files by id, in order of id. Hidden files and folders are passed over."""
     if not folder.is_dir():
-        raise InputError(f"{file}: images.folder: no folder {folder}; make it, or mend the name")
+        raise InputError(f"{file}: images.folder: no folder {folder}; make it, or correct the name")
     found: dict[str, Path] = {}
     for path in folder.rglob("*"):
         relative = path.relative_to(folder)

@@ -29,7 +29,7 @@ class Layout:
     fit_width_px: int | None
     fit_height_px: int | None
     other_screen: str = "change width_px and height_px"
-    """The mend where the display is not this screen."""
+    """The fix where the display is not this screen."""
 
     def place(self, width_px: int, height_px: int) -> Box:
         """Where a picture of this size lies."""
@@ -84,10 +84,10 @@ def grid_page(layout: Layout, columns: int, rows: int, place: str) -> Stimulus:
     if min(width, height) < (least_px := MIN_CELL_DEG * px_per_degree):
         fits = layout.fit_width_px, layout.fit_height_px
         held_by_fit = any(fit_px and fit_px < least_px for fit_px in fits)
-        mend = f"raise the images' fit to {math.ceil(least_px)} px" if held_by_fit else "give fewer"
+        hint = f"raise the images' fit to {math.ceil(least_px)} px" if held_by_fit else "give fewer"
         raise InputError(
             f"{place}: {columns} by {rows} pictures would each be under {MIN_CELL_DEG:g} degrees "
-            f"across; {mend}"
+            f"across; {hint}"
         )
     whole_width, whole_height = columns * (width + gap) - gap, rows * (height + gap) - gap
     left = area.left + (area.width - whole_width) // 2

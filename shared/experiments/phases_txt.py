@@ -111,7 +111,7 @@ class PhasesText:
             case StudyPhase() | RecognitionPhase() if rest:
                 script = self._file.parent / rest.replace("\\", "/")
                 if not script.is_file():
-                    raise InputError(f"{place}: no script {script}; add it, or mend the name")
+                    raise InputError(f"{place}: no script {script}; add it, or correct the name")
                 self._scripts[len(self.phases) + 1] = script
             case InstructionPhase() | DemoPhase() | StudyPhase() | RecognitionPhase():
                 what = "text" if isinstance(phase, InstructionPhase) else "file"

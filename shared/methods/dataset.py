@@ -17,7 +17,7 @@ from dejagaze.shared.methods.method import UNLABELLED, Viewing
 from dejagaze.shared.methods.model import Label
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.relevance.reading_order import in_reading_order
-from dejagaze.shared.methods.window import admit
+from dejagaze.shared.methods.window import crop_to_window
 from dejagaze.shared.storage.page_columns import shows_several
 from dejagaze.shared.storage.page_labels import relevant_pages, target_places
 from dejagaze.shared.storage.study import FILTERED_OUT, Study
@@ -91,16 +91,16 @@ class Dataset:
             [lost_share(one.points, rate_hz=one.rate_hz, end_ms=one.end_ms) for one in sampled]
             or [math.nan] * self.table.height
         )
-        self._admitted: dict[tuple[float | None, Task], list[Viewing | str]] = {}
+        self._cropped: dict[tuple[float | None, Task], list[Viewing | str]] = {}
 
-    def admitted(self, window_ms: float | None, task: Task = "seen") -> list[Viewing | str]:
+    def cropped(self, window_ms: float | None, task: Task = "seen") -> list[Viewing | str]:
         """Each row as methods may see it, or the reason why it gets no prediction."""
-        if (window_ms, task) not in self._admitted:
+        if (window_ms, task) not in self._cropped:
             rows = self.table.select("image", "duration_ms", "aborted").iter_rows()
             stimuli = self.stimuli if task == "seen" else self.pages
-            self._admitted[window_ms, task] = [
+            self._cropped[window_ms, task] = [
                 aborted
-                or admit(
+                or crop_to_window(
                     image,
                     stimuli.get(image) or Stimulus(),
                     fixations,
@@ -112,7 +112,7 @@ class Dataset:
                     rows, self.scanpaths, strict=True
                 )
             ]
-        return self._admitted[window_ms, task]
+        return self._cropped[window_ms, task]
 
     def by_person(self, rows: Integers) -> list[list[int]]:
         parts = np.split(rows, np.flatnonzero(np.diff(self.people[rows])) + 1)

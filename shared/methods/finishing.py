@@ -11,26 +11,26 @@ from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Model
 from dejagaze.shared.methods.pooling import Pooling
 from dejagaze.shared.methods.spread import measure_pooling, viewing_sd
-from dejagaze.shared.methods.training import Recipe, inner_models, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, inner_models, score_rows, train_model
 from dejagaze.shared.methods.unsure import with_unsure
 
 # Enough to measure a few variances, and cheap even for the slowest method.
 MOST_PEOPLE, MOST_OF_EACH_CLASS, PEOPLE_FOR_SCALE = 60, 25, 10
 
 
-def train_to_keep(dataset: Dataset, recipe: Recipe, rows: Mask | None = None) -> Model:
-    if recipe.task != "seen":
-        return train_model(dataset, recipe, rows=rows)
+def fit_final(dataset: Dataset, config: TrainingConfig, rows: Mask | None = None) -> Model:
+    if config.task != "seen":
+        return train_model(dataset, config, rows=rows)
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
-    labels = dataset.labels(recipe.label)
-    model = with_unsure(train_model(dataset, recipe, rows=rows), dataset, recipe, rows, labels)
-    pooling = _pooling(model, dataset, recipe, rows)
+    labels = dataset.labels(config.label)
+    model = with_unsure(train_model(dataset, config, rows=rows), dataset, config, rows, labels)
+    pooling = _pooling(model, dataset, config, rows)
     return Model(replace(model.description, pooling=pooling), model.parameters)
 
 
-def _pooling(model: Model, dataset: Dataset, recipe: Recipe, rows: Mask) -> Pooling | None:
+def _pooling(model: Model, dataset: Dataset, config: TrainingConfig, rows: Mask) -> Pooling | None:
     """A model knows its training people, so each half is scored by a model of the other."""
-    labels, random = dataset.labels(recipe.label), np.random.default_rng(recipe.seed)
+    labels, random = dataset.labels(config.label), np.random.default_rng(config.seed)
     people = random.permutation(np.unique(dataset.people[rows & (labels != UNLABELLED)]))
     rows = rows & np.isin(dataset.people, people[:MOST_PEOPLE])
     drawn = pl.DataFrame(
@@ -39,7 +39,7 @@ def _pooling(model: Model, dataset: Dataset, recipe: Recipe, rows: Mask) -> Pool
     sample = rows & drawn.to_series().to_numpy()
     evidence = np.full(len(rows), np.nan)
     try:
-        for half, held_out in inner_models(dataset, recipe, rows, labels, folds=2):
+        for half, held_out in inner_models(dataset, config, rows, labels, folds=2):
             evidence[held_out] = _evidence(half, dataset, held_out & sample)[held_out]
     except InputError:  # half of the people are too few to train on
         return None

@@ -9,9 +9,9 @@ from dejagaze.shared.methods.balance import balancing_weights
 from dejagaze.shared.methods.linear import fit_linear, log_odds, probability
 from dejagaze.shared.methods.method import (
     UNLABELLED,
-    Conditions,
     Method,
     Parameters,
+    ScoringContext,
     TrainingSet,
     Viewing,
 )
@@ -22,8 +22,8 @@ RIDGE = 10.0
 
 
 class Logistic(Method):
-    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
-        super().__init__(parameters, conditions)
+    def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
+        super().__init__(parameters, context)
         names = parameters["features"]
         self._columns = np.array([FEATURES.index(name) for name in names])
         blanked = [np.inf if name in TOTALS else 1.0 for name in names]
@@ -34,7 +34,7 @@ class Logistic(Method):
     def fit(cls, training: TrainingSet) -> Parameters:
         rows = np.flatnonzero(training.labels != UNLABELLED)
         viewings = [training.viewings[row] for row in rows.tolist()]
-        features = np.array([_features(one, training.conditions.screen) for one in viewings])
+        features = np.array([_features(one, training.context.screen) for one in viewings])
         labels = training.labels[rows]
         weights = balancing_weights(training.images[rows], labels, kept=np.zeros(len(rows), bool))
         return {
@@ -44,11 +44,11 @@ class Logistic(Method):
         }
 
     def score(self, viewing: Viewing) -> float:
-        features = _features(viewing, self.conditions.screen)[self._columns]
+        features = _features(viewing, self.context.screen)[self._columns]
         return probability(log_odds(self.parameters["linear"], features))
 
     def score_so_far(self, viewing: Viewing) -> float:
-        features = _features(viewing, self.conditions.screen)[self._columns]
+        features = _features(viewing, self.context.screen)[self._columns]
         prior = self._without_totals["bias"]
         # The features are means, and the evidence in a mean grows with the number of its terms.
         share = min(1.0, len(viewing.fixations) / self.parameters["typical_count"])

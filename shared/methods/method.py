@@ -38,7 +38,7 @@ class Viewing:
 
 
 @dataclass(frozen=True)
-class Conditions:
+class ScoringContext:
     """What holds for every viewing of a model."""
 
     screen: Screen
@@ -56,7 +56,7 @@ class TrainingSet:
 
     UNLABELLED for a viewing that may only feed its person's baseline.
     """
-    conditions: Conditions
+    context: ScoringContext
     seed: int
     targets: Integers | None = None
     """For the task `page`: the labels of the task `item`."""
@@ -73,10 +73,10 @@ class Method(ABC):
     learns_prior = True
     """Whether its probabilities start from the share of each class in training, or even odds."""
 
-    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
+    def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
         """Get ready to score one person."""
         self.parameters = parameters
-        self.conditions = conditions
+        self.context = context
 
     @classmethod
     @abstractmethod

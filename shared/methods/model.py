@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from dejagaze.shared.gaze.setup import Setup
-from dejagaze.shared.methods.method import Conditions, Method, Parameters
+from dejagaze.shared.methods.method import Method, Parameters, ScoringContext
 from dejagaze.shared.methods.pooling import Pooling
 from dejagaze.shared.methods.registry import Task, method_named
 
@@ -50,8 +50,8 @@ class Model:
 
     def for_one_person(self) -> Method:
         trained = self.description
-        conditions = Conditions(trained.setup.screen, trained.window_ms)
-        return method_named(trained.method, trained.task)(self.parameters, conditions)
+        context = ScoringContext(trained.setup.screen, trained.window_ms)
+        return method_named(trained.method, trained.task)(self.parameters, context)
 
     @property
     def prior_log_odds(self) -> float:
@@ -72,7 +72,7 @@ class Model:
             return "unsure"
         return "seen" if p_seen > 0.5 else "unseen"
 
-    def misfit(self, data: Setup, *, of_experiment: bool = False) -> str | None:
+    def incompatibility(self, data: Setup, *, of_experiment: bool = False) -> str | None:
         """Why this model must not score such data, if it must not.
 
         Only an experiment is sure to say so if it shows pages.

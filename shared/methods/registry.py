@@ -62,7 +62,7 @@ def methods_of(task: Task) -> dict[str, str]:
 def method_named(name: str, task: Task = "seen") -> "type[Method]":
     if name not in (methods := methods_of(task)):
         others = [one for one, theirs in METHODS_BY_TASK.items() if name in theirs]
-        mend = f"it is for --task {' or '.join(others)}" if others else suggest(name, methods)
-        raise InputError(f"no method {name!r} for the task {task!r}; {mend}")
+        hint = f"it is for --task {' or '.join(others)}" if others else suggest(name, methods)
+        raise InputError(f"no method {name!r} for the task {task!r}; {hint}")
     method: type[Method] = resolve_name(f"dejagaze.shared.methods.{methods[name]}")
     return method

@@ -10,8 +10,8 @@ from dejagaze.shared.gaze.page import any_on_screen
 from dejagaze.shared.methods.linear import logit
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
-from dejagaze.shared.methods.rehearsal import made_up_viewings
 from dejagaze.shared.methods.relevance.reading_order import in_reading_order
+from dejagaze.shared.methods.warm_up import made_up_viewings
 from dejagaze.shared.methods.window import cut, wrong_display
 
 NO_PREFERENCE = 1e-9
@@ -48,31 +48,31 @@ class Scorer:
             return self._page(viewing, finished=False)
         return Score(self._method.score_so_far(viewing))
 
-    def final(self, admitted: Viewing | str) -> Score:
-        """Score what `window.admit` returned, and only then learn from it."""
-        if isinstance(admitted, str):
-            return Score(None, admitted)
+    def final(self, cropped: Viewing | str) -> Score:
+        """Score what `window.crop_to_window` returned, and only then learn from it."""
+        if isinstance(cropped, str):
+            return Score(None, cropped)
         if self.task == "seen":
-            p_seen = self._method.score(admitted)
-            because = tuple(self._method.explain(admitted)) if self._explains else ()
-            if (evidence := self._method.verdict_evidence(admitted)) is None:
+            p_seen = self._method.score(cropped)
+            because = tuple(self._method.explain(cropped)) if self._explains else ()
+            if (evidence := self._method.verdict_evidence(cropped)) is None:
                 evidence = logit(p_seen)
             score = Score(p_seen, None, self.model.call(p_seen), because, evidence=evidence)
         else:
-            score = self._page(admitted, finished=True)
-        self.recall(admitted)
+            score = self._page(cropped, finished=True)
+        self.recall(cropped)
         return score
 
-    def recall(self, admitted: Viewing | str) -> None:
+    def recall(self, cropped: Viewing | str) -> None:
         """Learn from a viewing without scoring it, as after a restart."""
-        if not isinstance(admitted, str) and not self._method.refusal(admitted.stimulus):
-            self._method.remember(admitted if self.task == "seen" else _as_trained(admitted))
+        if not isinstance(cropped, str) and not self._method.refusal(cropped.stimulus):
+            self._method.remember(cropped if self.task == "seen" else _as_trained(cropped))
 
     def _page(self, viewing: Viewing, *, finished: bool) -> Score:
         method, listed, viewing = self._method, viewing.stimulus, _as_trained(viewing)
         if reason := method.refusal(viewing.stimulus):
             return Score(None, reason)
-        if not any_on_screen(viewing.fixations, method.conditions.screen):
+        if not any_on_screen(viewing.fixations, method.context.screen):
             return Score(None, "too little gaze: no fixation on the screen")
         items = tuple(method.score_items(viewing, finished=finished))
         if self.task == "item" and len(items) > 1 and max(items) - min(items) < NO_PREFERENCE:

@@ -14,7 +14,7 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Integers
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.dataset import Dataset, Mask, usual_exposures
-from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet, Viewing
+from dejagaze.shared.methods.method import UNLABELLED, ScoringContext, TrainingSet, Viewing
 from dejagaze.shared.methods.model import Description, Label, Model
 from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task, method_named
 from dejagaze.shared.methods.scoring import Score, Scorer
@@ -25,7 +25,7 @@ ENDS_BEFORE_WINDOW = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recipe:
+class TrainingConfig:
     task: Task = "seen"
     method: str = DEFAULT_METHOD
     label: Label = "seen"
@@ -50,37 +50,41 @@ class Recipe:
 
 
 def train_model(
-    dataset: Dataset, recipe: Recipe, *, rows: Mask | None = None, labels: Integers | None = None
+    dataset: Dataset,
+    config: TrainingConfig,
+    *,
+    rows: Mask | None = None,
+    labels: Integers | None = None,
 ) -> Model:
     """Train on `rows` (default: all). `labels` stand in for the dataset's own."""
-    method = method_named(recipe.method, recipe.task)
+    method = method_named(config.method, config.task)
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
-    labels = dataset.labels(recipe.label, recipe.task) if labels is None else labels
+    labels = dataset.labels(config.label, config.task) if labels is None else labels
     setup = replace(dataset.setup, exposure_ms=usual_exposures(dataset.table.filter(rows)))
-    window_ms = training_window(dataset, recipe, rows, setup)
-    admitted = dataset.admitted(window_ms, recipe.task)
+    window_ms = training_window(dataset, config, rows, setup)
+    cropped = dataset.cropped(window_ms, config.task)
     usable = {
         row: viewing
         for row in np.flatnonzero(rows).tolist()
-        if isinstance(viewing := admitted[row], Viewing)
+        if isinstance(viewing := cropped[row], Viewing)
     }
     kept = np.array(list(usable), np.int64)
     training = TrainingSet(
         viewings=list(usable.values()),
         people=dataset.people[kept],
         labels=labels[kept],
-        conditions=Conditions(setup.screen, window_ms),
-        seed=recipe.seed,
-        targets=dataset.targets[kept] if recipe.task == "page" else None,
+        context=ScoringContext(setup.screen, window_ms),
+        seed=config.seed,
+        targets=dataset.targets[kept] if config.task == "page" else None,
     )
-    no, yes = _class_sizes(training.labels, recipe.task)
-    if not yes or not (no or recipe.task == "item"):
-        raise InputError(f"{dataset.name}: {_lack(recipe, no, yes, compress(admitted, rows))}")
-    memory = recipe.task == "seen"
+    no, yes = _class_sizes(training.labels, config.task)
+    if not yes or not (no or config.task == "item"):
+        raise InputError(f"{dataset.name}: {_lack(config, no, yes, compress(cropped, rows))}")
+    memory = config.task == "seen"
     description = Description(
-        method=recipe.method,
-        task=recipe.task,
-        label=recipe.label,
+        method=config.method,
+        task=config.task,
+        label=config.label,
         window_ms=window_ms,
         setup=setup,
         trained_on=dataset.name,
@@ -89,7 +93,7 @@ def train_model(
         unseen_viewings=no if memory else 0,
         relevant_pages=0 if memory else yes,
         other_pages=0 if memory else no,
-        seed=recipe.seed,
+        seed=config.seed,
     )
     # The matrices are small: more threads only spin, and would make results depend on the machine.
     with threadpool_limits(1):
@@ -97,14 +101,14 @@ def train_model(
 
 
 def inner_models(
-    dataset: Dataset, recipe: Recipe, rows: Mask, labels: Integers, *, folds: int
+    dataset: Dataset, config: TrainingConfig, rows: Mask, labels: Integers, *, folds: int
 ) -> Iterator[tuple[Model, Mask]]:
     """For each group of the people in `rows`: a model of the others, and the group's rows."""
     people = np.unique(dataset.people[rows & (labels != UNLABELLED)])
-    shuffled = np.random.default_rng(recipe.seed).permutation(people)
+    shuffled = np.random.default_rng(config.seed).permutation(people)
     for group in np.array_split(shuffled, min(folds, len(people))):
         held_out = rows & np.isin(dataset.people, group)
-        yield train_model(dataset, recipe, rows=rows & ~held_out, labels=labels), held_out
+        yield train_model(dataset, config, rows=rows & ~held_out, labels=labels), held_out
 
 
 def _class_sizes(labels: Integers, task: Task) -> tuple[int, int]:
@@ -113,12 +117,12 @@ def _class_sizes(labels: Integers, task: Task) -> tuple[int, int]:
     return labelled - yes, yes
 
 
-def _lack(recipe: Recipe, no: int, yes: int, admitted: Iterable[Viewing | str]) -> str:
-    reasons = Counter(one for one in admitted if isinstance(one, str))
+def _lack(config: TrainingConfig, no: int, yes: int, cropped: Iterable[Viewing | str]) -> str:
+    reasons = Counter(one for one in cropped if isinstance(one, str))
     unusable = "".join(f"; {count} have {why!r}" for why, count in reasons.most_common(1))
-    if recipe.task == "item":
+    if config.task == "item":
         return f"training needs pages with enough gaze and a target, and finds none{unusable}"
-    column = label_column(recipe.label, recipe.task)
+    column = label_column(config.label, config.task)
     return (
         "training needs viewings with enough gaze in both classes, and "
         f"finds {yes} with {column} = 1 and {no} with {column} = 0{unusable}"
@@ -135,19 +139,21 @@ def score_rows(
     model: Model, dataset: Dataset, rows: Mask | None = None, *, explains: bool = False
 ) -> list[Score]:
     """The final score of each chosen row. Each person starts afresh, as they would live."""
-    admitted = dataset.admitted(model.description.window_ms, model.description.task)
-    chosen = np.arange(len(admitted)) if rows is None else np.flatnonzero(rows)
+    cropped = dataset.cropped(model.description.window_ms, model.description.task)
+    chosen = np.arange(len(cropped)) if rows is None else np.flatnonzero(rows)
     scores: list[Score] = []
     for one_person in dataset.by_person(chosen):
         scorer = Scorer(model, explains=explains)
-        scores.extend(scorer.final(admitted[row]) for row in one_person)
+        scores.extend(scorer.final(cropped[row]) for row in one_person)
     return scores
 
 
-def training_window(dataset: Dataset, recipe: Recipe, rows: Mask, setup: Setup) -> float | None:
+def training_window(
+    dataset: Dataset, config: TrainingConfig, rows: Mask, setup: Setup
+) -> float | None:
     """Where `rows` have no duration_ms, a span that their gaze nearly always lasts."""
-    window_ms = choose_window(dataset.name, setup, recipe.window_ms, recipe.task)
-    if window_ms or recipe.task != "seen":
+    window_ms = choose_window(dataset.name, setup, config.window_ms, config.task)
+    if window_ms or config.task != "seen":
         return window_ms
     lasts = [scanpath[-1] for scanpath in compress(dataset.scanpaths, rows) if len(scanpath)]
     ends_ms = np.array([last[ONSET] + np.nan_to_num(last[DURATION]) for last in lasts])

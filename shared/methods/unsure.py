@@ -8,25 +8,25 @@ from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.method import UNLABELLED
 from dejagaze.shared.methods.model import Model, Unsure
-from dejagaze.shared.methods.training import Recipe, inner_models, score_rows
+from dejagaze.shared.methods.training import TrainingConfig, inner_models, score_rows
 
 INNER_FOLDS = 5
 NEVER_SURE = 1.0
 
 
 def with_unsure(
-    model: Model, dataset: Dataset, recipe: Recipe, rows: Mask, labels: Integers
+    model: Model, dataset: Dataset, config: TrainingConfig, rows: Mask, labels: Integers
 ) -> Model:
     """A model is too sure of its training people, so each is scored by one that left them out."""
-    if recipe.accuracy is None:
+    if config.accuracy is None:
         return model
     if len(np.unique(dataset.people[rows & (labels != UNLABELLED)])) < 2:
         raise InputError(f"{dataset.name}: --accuracy needs at least two people to train on")
     p_seen = np.full(len(rows), np.nan)
-    for inner, held_out in inner_models(dataset, recipe, rows, labels, folds=INNER_FOLDS):
+    for inner, held_out in inner_models(dataset, config, rows, labels, folds=INNER_FOLDS):
         p_seen[held_out] = [score.probability for score in score_rows(inner, dataset, held_out)]
     known = (labels != UNLABELLED) & ~np.isnan(p_seen)
-    unsure = Unsure(recipe.accuracy, margin_for(p_seen[known], labels[known], recipe.accuracy))
+    unsure = Unsure(config.accuracy, margin_for(p_seen[known], labels[known], config.accuracy))
     return Model(replace(model.description, unsure=unsure), model.parameters)
 
 

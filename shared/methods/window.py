@@ -37,7 +37,7 @@ def wrong_display(stimulus: Stimulus, task: Task) -> str | None:
     return "it shows only one picture" if stimulus.picture_count == 1 else None
 
 
-def admit(
+def crop_to_window(
     image: str,
     stimulus: Stimulus,
     fixations: Fixations,

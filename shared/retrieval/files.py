@@ -48,7 +48,7 @@ def list_pictures(folder: Path) -> Listing:
         try:
             entries = [one for one in os.scandir(folder / prefix) if not one.name.startswith(".")]
         except OSError as error:
-            skipped[prefix or "."] = f"{error.strerror}; mend its permissions"
+            skipped[prefix or "."] = f"{error.strerror}; fix its permissions"
             continue
         for entry in entries:
             name = prefix + entry.name

@@ -24,7 +24,7 @@ class Index:
     """Fisher vectors, on their principal axes."""
     histogram: Vectors
     skipped: dict[str, str]
-    """What could not be read, each with the reason and the mend."""
+    """What could not be read, each with the reason and the fix."""
     read: int
     """How many of the pictures were read just now, and not taken from the cache."""
 

@@ -121,7 +121,7 @@ def load(file: Path) -> Stored | None:
             parts = [arrays[f"{feature}_{name}"] for name in _CODE_ARRAYS]
             codes[feature] = Code(Vocabulary(Axes(*parts[:2]), *parts[2:5]), Axes(*parts[5:]))
         return Stored(codes, entries, listed.exact)
-    except Exception:  # whatever is wrong with a cache, the mend is the same
+    except Exception:  # whatever is wrong with a cache, the fix is the same
         caution(f"{file}: this index is damaged, so it is made again")
         return None
 

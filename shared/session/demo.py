@@ -47,23 +47,23 @@ def demo_model(settings: Settings, say: Callable[[str], None]) -> Path:
 def _train(path: Path, settings: Settings, detector: str, rate_hz: float) -> None:
     # Imported here: later runs and the other services need none of it.
     from dejagaze.shared.methods.dataset import Dataset
-    from dejagaze.shared.methods.finishing import train_to_keep
-    from dejagaze.shared.methods.rehearsal import rehearse
-    from dejagaze.shared.methods.training import Recipe
+    from dejagaze.shared.methods.finishing import fit_final
+    from dejagaze.shared.methods.training import TrainingConfig
+    from dejagaze.shared.methods.warm_up import warm_up_training
     from dejagaze.shared.session.search_plan import demo_collage
     from dejagaze.shared.simulation.cohort import simulate_cohort
     from dejagaze.shared.storage.model_file import save_model
 
     if settings.search:
-        experiment, recipe = demo_collage(settings), Recipe(task="page")
+        experiment, config = demo_collage(settings), TrainingConfig(task="page")
     else:
         # The fixation service is compiling the detector. Going second, this can load its result.
-        rehearse(Recipe().method)
-        experiment, recipe = demo_experiment(), Recipe()
+        warm_up_training(TrainingConfig().method)
+        experiment, config = demo_experiment(), TrainingConfig()
     cohort = simulate_cohort(
         experiment, participants=COHORT_SIZE, rate_hz=rate_hz, effect=1.0, seed=0
     )
-    save_model(train_to_keep(Dataset(cohort, detector=detector), recipe), path)
+    save_model(fit_final(Dataset(cohort, detector=detector), config), path)
 
 
 @cache

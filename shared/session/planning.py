@@ -42,7 +42,7 @@ def plan_session(settings: Settings, lock_folder: Callable[[], None] = lambda: N
         if not settings.resume:
             enrolment().refuse_replay_of(plan.person.participant)
         # A session goes on without a model, to collect. A replay has nothing to collect.
-        if models and (reason := models[0].misfit(plan.setup)):
+        if models and (reason := models[0].incompatibility(plan.setup)):
             raise InputError(f"{settings.model[0]} cannot score {settings.replay}: {reason}")
         return plan
     detector = detector or "default"

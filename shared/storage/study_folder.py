@@ -337,13 +337,13 @@ def _account_for_missing_gaze(viewings: pl.DataFrame, gaze: pl.DataFrame, path: 
         for name, trial in people.select("participant", "last").rows()
     ]
     problem = f"{path}: no gaze for {missing:,} of {viewings.height:,} viewings ({_some(names)})"
-    mend = (
+    hint = (
         "If the file was cut short, copy it again; if that gaze was never recorded, say so in "
         "those viewings' column `excluded`"
     )
     if missing >= max(MIN_MISSING_RUN, MAX_MISSING_SHARE * viewings.height):
-        raise InputError(f"{problem}. {mend}")
-    caution(f"{problem}. {mend}.")
+        raise InputError(f"{problem}. {hint}")
+    caution(f"{problem}. {hint}.")
 
 
 def _read_stimuli(folder: Path, viewings: pl.DataFrame) -> dict[str, Stimulus]:

@@ -5,7 +5,7 @@ import time
 import numpy as np
 from live import wait_for
 
-from dejagaze.shared.bus.messages import Glance, Phase, PhaseEnd
+from dejagaze.shared.bus.messages import GazePreview, Phase, PhaseEnd
 from dejagaze.shared.gaze.geometry import Box
 from dejagaze.shared.storage.recording import open_recording
 
@@ -56,7 +56,7 @@ class Person:
 
     def look_at(self, x, y):
         self.display.move_mouse(x, y)
-        self.wait_for(lambda: [one.point for one in self.recorded(Glance)[-1:]] == [(x, y)])
+        self.wait_for(lambda: [one.point for one in self.recorded(GazePreview)[-1:]] == [(x, y)])
 
     def sees(self, colour):
         return box_of(colour, self.display.screenshot())

@@ -12,7 +12,7 @@ from dejagaze.shared.bus.messages import (
     Accuracy,
     AnyMessage,
     Calibrated,
-    Glance,
+    GazePreview,
     Notice,
     Outcome,
     Target,
@@ -53,7 +53,7 @@ class Booth:
         self.accuracies: dict[int, Accuracy] = {}
         self.calibrated: dict[int, Calibrated] = {}
         """These two are keyed by the number of the message that they answer."""
-        self._glance: Glance | None = None
+        self._glance: GazePreview | None = None
         self._glanced_ms = -math.inf
         self._shown: Scene = ()
         self._ready: Scene = ()
@@ -73,12 +73,12 @@ class Booth:
         return self.now_ms() - self._held_ms
 
     @property
-    def glance(self) -> Glance | None:
+    def glance(self) -> GazePreview | None:
         return self._glance if self.now_ms() - self._glanced_ms < STALE_GLANCE_MS else None
 
     def hear(self, message: AnyMessage) -> None:
         match message:
-            case Glance():
+            case GazePreview():
                 self._glance, self._glanced_ms = message, self.now_ms()
             case Accuracy() if message.check is not None:
                 self.accuracies[message.target_seq] = message

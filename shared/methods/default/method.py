@@ -16,7 +16,7 @@ from dejagaze.shared.methods.default.norms import ImageNorms
 from dejagaze.shared.methods.default.summaries import layout_of, of_whole, summarise
 from dejagaze.shared.methods.default.wording import Reasons
 from dejagaze.shared.methods.linear import probability
-from dejagaze.shared.methods.method import Conditions, Method, Parameters, TrainingSet, Viewing
+from dejagaze.shared.methods.method import Method, Parameters, ScoringContext, TrainingSet, Viewing
 
 
 class _Stage(NamedTuple):
@@ -38,8 +38,8 @@ class _Finished(NamedTuple):
 class Default(Method):
     uses_baseline = True
 
-    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
-        super().__init__(parameters, conditions)
+    def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
+        super().__init__(parameters, context)
         self._features = [CATALOGUE[name] for name in parameters["features"]]
         self._layout = layout_of(self._features)
         self._centre, self._spread = parameters["centre"], parameters["spread"]
@@ -111,7 +111,7 @@ class Default(Method):
 
     def _weigh(self, viewing: Viewing, stage: _Stage, residuals: Singles, scaled: Floats) -> float:
         evidence = _evidence(
-            fixation_measures(viewing.fixations, self.conditions.screen),
+            fixation_measures(viewing.fixations, self.context.screen),
             *self._images.get(viewing.image, self._unknown_image),
             stage.layout,
             stage.weights,

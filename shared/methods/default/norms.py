@@ -62,7 +62,7 @@ class _Own(NamedTuple):
 
 
 def fit_norms(training: TrainingSet) -> Normed:
-    screen = training.conditions.screen
+    screen = training.context.screen
     own = [one.derived.get("default") or _derive(one, screen) for one in training.viewings]
     points = [one.points for one in own]
     bounds = np.cumsum([0, *(one.shape[1] for one in points)])

@@ -7,8 +7,8 @@ import numpy as np
 from dejagaze.shared.gaze.arrays import Floats
 from dejagaze.shared.methods.method import (
     UNLABELLED,
-    Conditions,
     Parameters,
+    ScoringContext,
     TrainingSet,
     Viewing,
 )
@@ -23,25 +23,25 @@ PRIOR_PAGES = 20.0
 
 
 class DefaultItem(ItemMethod):
-    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
-        super().__init__(parameters, conditions)
+    def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
+        super().__init__(parameters, context)
         self._habits = Habits(PRIOR_PAGES)
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Parameters:
-        conditions, labelled = training.conditions, training.labels != UNLABELLED
-        pages = (_contrasts(one, conditions, finished=True) for one in training.viewings)
+        context, labelled = training.context, training.labels != UNLABELLED
+        pages = (_contrasts(one, context, finished=True) for one in training.viewings)
         shifted = without_habits(pages, training.people, PRIOR_PAGES)
         kept = [page for page, known in zip(shifted, labelled.tolist(), strict=True) if known]
         begun, targets = beginnings(training)
-        so_far = [_contrasts(one, conditions, finished=False) for one in begun]
+        so_far = [_contrasts(one, context, finished=False) for one in begun]
         return {
             "finished": fit_choice(kept, training.labels[labelled]),
             "open": fit_choice(so_far, targets),
         }
 
     def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
-        page = _contrasts(viewing, self.conditions, finished=finished)
+        page = _contrasts(viewing, self.context, finished=finished)
         if finished:
             page = self._habits.removed_from(page)
         choice = self.parameters["finished" if finished else "open"]
@@ -49,13 +49,13 @@ class DefaultItem(ItemMethod):
         return probabilities
 
     def remember(self, viewing: Viewing) -> None:
-        self._habits.add(_contrasts(viewing, self.conditions, finished=True))
+        self._habits.add(_contrasts(viewing, self.context, finished=True))
 
 
-def _contrasts(viewing: Viewing, conditions: Conditions, *, finished: bool) -> Floats:
+def _contrasts(viewing: Viewing, context: ScoringContext, *, finished: bool) -> Floats:
     key = "contrasts" if finished else "contrasts so far"
     if key not in viewing.derived:
-        features = item_features(viewing, conditions, finished=finished)
+        features = item_features(viewing, context, finished=finished)
         viewing.derived[key] = features - np.add.reduce(features) / max(len(features), 1)
     contrasts: Floats = viewing.derived[key]
     return contrasts

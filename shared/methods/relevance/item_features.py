@@ -11,7 +11,7 @@ from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Fixations, Floats, X, Y
 from dejagaze.shared.gaze.features import TYPICAL_FIXATION_MS
 from dejagaze.shared.gaze.page import distance_outside, item_boxes
-from dejagaze.shared.methods.method import Conditions, Viewing
+from dejagaze.shared.methods.method import ScoringContext, Viewing
 
 # Evidence is a piecewise linear function of when it came: since the onset, and before the end.
 SINCE_MS = np.array([0.0, 250, 500, 1000, 1500, 2000, 2500, 3000, 4000, 6000, 10_000, 30_000])
@@ -35,13 +35,13 @@ DWELL_BEFORE_BY_LENGTH = ARRIVAL_BEFORE + len(BEFORE_MS)
 COLUMNS = DWELL_BEFORE_BY_LENGTH + len(BEFORE_MS)
 
 
-def item_features(viewing: Viewing, conditions: Conditions, *, finished: bool) -> Floats:
+def item_features(viewing: Viewing, context: ScoringContext, *, finished: bool) -> Floats:
     """(items, COLUMNS)."""
     key = "items" if finished else "items so far"
     if key not in viewing.derived:
-        cut_ms = conditions.window_ms if finished and conditions.window_ms else -math.inf
+        cut_ms = context.window_ms if finished and context.window_ms else -math.inf
         viewing.derived[key] = _features(
-            viewing.fixations, item_boxes(viewing.stimulus), conditions.screen.px_per_degree, cut_ms
+            viewing.fixations, item_boxes(viewing.stimulus), context.screen.px_per_degree, cut_ms
         )
     features: Floats = viewing.derived[key]
     return features

@@ -11,9 +11,9 @@ from dejagaze.shared.gaze.features import FEATURES, scanpath_features
 from dejagaze.shared.methods.linear import fit_linear, known_means, log_odds, probability
 from dejagaze.shared.methods.method import (
     UNLABELLED,
-    Conditions,
     Method,
     Parameters,
+    ScoringContext,
     TrainingSet,
     Viewing,
 )
@@ -45,9 +45,9 @@ ON_ANY_GRID = [
 
 
 class DefaultPage(Method):
-    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
-        super().__init__(parameters, conditions)
-        self._reader = _Reader(parameters["item"], conditions)
+    def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
+        super().__init__(parameters, context)
+        self._reader = _Reader(parameters["item"], context)
         self._habits = Habits(PRIOR_PAGES)
 
     @classmethod
@@ -57,7 +57,7 @@ class DefaultPage(Method):
         centre = known_means(features)
         shifted = without_habits(np.nan_to_num(features - centre), training.people, PRIOR_PAGES)
         begun, labels = beginnings(training)
-        reader = _Reader(item, training.conditions)
+        reader = _Reader(item, training.context)
         so_far = np.array([reader.features(one, finished=False) for one in begun])
         stages = {
             "finished": (np.array(list(shifted))[labelled], training.labels[labelled]),
@@ -106,9 +106,9 @@ class DefaultPage(Method):
 class _Reader:
     """One person's pages as features. Without targets to learn from, it has no item scorer."""
 
-    def __init__(self, item: Parameters | None, conditions: Conditions) -> None:
-        self._conditions = conditions
-        self._scorer = None if item is None else DefaultItem(item, conditions)
+    def __init__(self, item: Parameters | None, context: ScoringContext) -> None:
+        self._context = context
+        self._scorer = None if item is None else DefaultItem(item, context)
 
     def items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
         if self._scorer is None or not viewing.stimulus.items:
@@ -117,7 +117,7 @@ class _Reader:
 
     def features(self, viewing: Viewing, *, finished: bool) -> Floats:
         best = min(max(self.items(viewing, finished=finished), default=math.nan), 1 - SUREST)
-        plain = _plain_features(viewing, self._conditions)
+        plain = _plain_features(viewing, self._context)
         return np.concatenate([plain, (best, math.log(best / (1 - best)))])
 
     def remember(self, viewing: Viewing) -> None:
@@ -137,19 +137,19 @@ def _fit_item(training: TrainingSet) -> Parameters | None:
 
 def _session_features(item: Parameters | None, training: TrainingSet) -> Iterator[Floats]:
     people = training.people.tolist()
-    readers = {person: _Reader(item, training.conditions) for person in set(people)}
+    readers = {person: _Reader(item, training.context) for person in set(people)}
     for viewing, person in zip(training.viewings, people, strict=True):
         yield readers[person].features(viewing, finished=True)
         readers[person].remember(viewing)
 
 
-def _plain_features(viewing: Viewing, conditions: Conditions) -> Floats:
+def _plain_features(viewing: Viewing, context: ScoringContext) -> Floats:
     """The scanpath's measures, then the least, mean and greatest of the items' totals."""
     if "page" not in viewing.derived:
-        totals = item_features(viewing, conditions, finished=False)[:, :TOTALS]
+        totals = item_features(viewing, context, finished=False)[:, :TOTALS]
         totals = totals if len(totals) else np.full((1, TOTALS), np.nan)
         over_items = totals.min(axis=0), totals.mean(axis=0), totals.max(axis=0)
-        scanpath = scanpath_features(viewing.fixations, conditions.screen)
+        scanpath = scanpath_features(viewing.fixations, context.screen)
         viewing.derived["page"] = np.concatenate([scanpath, *over_items])
     features: Floats = viewing.derived["page"]
     return features

@@ -91,7 +91,7 @@ class AllFeatures(Discriminative):
 
 def _paired_across_images(training: TrainingSet) -> list[Example]:
     """Where no image is in both classes: equally many of each, every viewing on its own areas."""
-    labels, screen = training.labels.tolist(), training.conditions.screen
+    labels, screen = training.labels.tolist(), training.context.screen
     shuffled: list[int] = np.random.default_rng(training.seed).permutation(len(labels)).tolist()
     pairs = pair_up((row for row in shuffled if labels[row] >= 0), lambda row: ("", labels[row]))
     viewings = {row: training.viewings[row] for pair in pairs for row in pair}

@@ -10,9 +10,9 @@ from dejagaze.shared.gaze.arrays import DURATION
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.linear import probability
 from dejagaze.shared.methods.method import (
-    Conditions,
     Method,
     Parameters,
+    ScoringContext,
     TrainingSet,
     UnsupportedDataError,
     Viewing,
@@ -27,8 +27,8 @@ class Grouped(Method):
     learns_prior = False
     needs_durations = False
 
-    def __init__(self, parameters: Parameters, conditions: Conditions) -> None:
-        super().__init__(parameters, conditions)
+    def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
+        super().__init__(parameters, context)
         # A viewing of an unknown image would leave a group's compiled code unloaded, and the
         # first live viewing waiting for it.
         for key in list(parameters["areas"])[:1]:
@@ -73,7 +73,7 @@ class Grouped(Method):
         return next((key for key in group_keys(viewing) if key in self.parameters["areas"]), None)
 
     def _trace(self, key: str | None, viewing: Viewing) -> Trace:
-        screen = self.conditions.screen
+        screen = self.context.screen
         if key is None:
             return Trace(viewing, areas_of([viewing], screen), screen)
         return Trace(viewing, MeanShiftAreas(**self.parameters["areas"][key]), screen)

@@ -74,7 +74,7 @@ def training_groups(training: TrainingSet) -> dict[str, Group]:
         tuple(training.viewings[row] for row in rows.tolist()),
         tuple(training.people[rows].tolist()),
         tuple(training.labels[rows].tolist()),
-        training.conditions.screen,
+        training.context.screen,
         training.seed,
     )
 

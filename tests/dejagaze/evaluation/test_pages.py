@@ -171,7 +171,7 @@ def test_a_page_listed_backwards_is_scored_live_as_offline(pages_of, method):
     study = pages_of(people=2)
     model = dejagaze.train(study, task="item", method=method)
     offline, live = Scorer(model), Scorer(model)
-    for index, viewing in enumerate(Dataset(read_study(study)).admitted(None, "item")):
+    for index, viewing in enumerate(Dataset(read_study(study)).cropped(None, "item")):
         step = (-1, 1)[index % 2]
         listed = Stimulus(items=viewing.stimulus.items[::step])
         expected, score = offline.final(viewing), live.final(Viewing("", listed, viewing.fixations))
@@ -205,10 +205,10 @@ def test_own_models_meet_neither_the_page_nor_others_and_keep_one_prior(
 ):
     trained, train_model = [], own_models.train_model
 
-    def watched(dataset, recipe, *, rows, labels):
+    def watched(dataset, config, *, rows, labels):
         [person] = set(dataset.people[rows])
         trained.append((person, rows, tuple(np.bincount(labels[rows & (labels >= 0)]))))
-        return train_model(dataset, recipe, rows=rows, labels=labels)
+        return train_model(dataset, config, rows=rows, labels=labels)
 
     monkeypatch.setattr(own_models, "train_model", watched)
     study = pages_of(people=2)

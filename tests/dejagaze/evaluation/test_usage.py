@@ -54,7 +54,7 @@ def test_the_report_has_each_section_and_its_caveat(result):
 
 def test_a_running_figure_uses_no_fixation_that_had_not_ended(cohort):
     model = dejagaze.train(cohort, exclude="sim01")
-    whole = Dataset(read_study(cohort)).admitted(2000.0)[0]
+    whole = Dataset(read_study(cohort)).cropped(2000.0)[0]
     ended = whole.fixations[whole.fixations[:, 0] + whole.fixations[:, 1] <= 1000]
     early = Viewing(whole.image, whole.stimulus, ended)
     one, other = (

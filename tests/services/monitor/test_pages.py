@@ -11,7 +11,7 @@ from dejagaze.shared.bus.messages import (
     Accuracy,
     Device,
     Fixation,
-    Glance,
+    GazePreview,
     Health,
     Hold,
     Models,
@@ -38,7 +38,7 @@ def tell(script, server):
 
 
 def glance(time_ms, point):
-    return Glance(time_ms=time_ms, point=point, left_eye_mm=None, right_eye_mm=None)
+    return GazePreview(time_ms=time_ms, point=point, left_eye_mm=None, right_eye_mm=None)
 
 
 def fixation(index, x, y):

@@ -13,7 +13,7 @@ from dejagaze.shared.bus.messages import (
     Device,
     End,
     Fixation,
-    Glance,
+    GazePreview,
     Health,
     Hold,
     Models,
@@ -32,7 +32,9 @@ MODELS = Models(time_ms=0, scoring=["main", "other"], sha256={}, notices=["A cau
 
 
 def glance(time_ms):
-    return Glance(time_ms=time_ms, point=(900, 500), left_eye_mm=None, right_eye_mm=(0, 0, 650))
+    return GazePreview(
+        time_ms=time_ms, point=(900, 500), left_eye_mm=None, right_eye_mm=(0, 0, 650)
+    )
 
 
 def fixation(trial, index):

@@ -12,7 +12,7 @@ from dejagaze.services.presenter.session import Session
 from dejagaze.services.presenter.window.canvas import Canvas, Input
 from dejagaze.services.presenter.window.shapes import Picture, Text
 from dejagaze.services.presenter.window.stage import WindowStage
-from dejagaze.shared.bus.messages import End, Glance, Phase
+from dejagaze.shared.bus.messages import End, GazePreview, Phase
 from dejagaze.shared.bus.requests import Control
 from dejagaze.shared.session.planning import plan_session
 from dejagaze.shared.session.settings import Settings
@@ -138,7 +138,7 @@ class Lab:
 
     def turn(self):
         left, right = self.eyes
-        glance = Glance(time_ms=0, point=self.gaze, left_eye_mm=left, right_eye_mm=right)
+        glance = GazePreview(time_ms=0, point=self.gaze, left_eye_mm=left, right_eye_mm=right)
         replies, self._replies = self._replies, []
         for message in (glance, *replies):
             self.stage.hear(message)

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dejagaze.services.tracker.performance import Performance
+from dejagaze.services.tracker.performance import TrialPlayback
 from dejagaze.services.tracker.playback import Playback
 from dejagaze.shared.bus.gaze_payload import join_samples, unpack_samples
 from dejagaze.shared.bus.messages import Gaze, Key
@@ -19,7 +19,7 @@ def test_each_sample_is_sent_once_and_never_behind_a_watermark(playheads):
     samples[:, DEVICE_TIME] = np.arange(2000)
     key = Key(time_ms=950.5, trial=1, key="f")
     playback = Playback(
-        1, Performance(samples=samples, rate_hz=2000, inputs=[key], offset_ms=900, end_ms=1000)
+        1, TrialPlayback(samples=samples, rate_hz=2000, inputs=[key], offset_ms=900, end_ms=1000)
     )
 
     messages, moments = [], iter(sorted(playheads))

@@ -12,15 +12,15 @@ def test_every_choice_of_tracker_has_a_source():
 
 
 @pytest.mark.parametrize(
-    ("tracker", "package", "mend"),
+    ("tracker", "package", "hint"),
     [
         ("tobii", "tobii_research", 'pip install ".[tobii]", on Python 3.10 only'),
         ("lsl", "pylsl", 'pip install ".[lsl]"'),
     ],
 )
-def test_a_missing_package_names_its_extra(monkeypatch, tracker, package, mend):
+def test_a_missing_package_names_its_extra(monkeypatch, tracker, package, hint):
     assert package not in sys.modules, "no test may load it into this process"
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(InputError) as refusal:
         open_source(Settings(tracker=tracker))
-    assert str(refusal.value).endswith(mend)
+    assert str(refusal.value).endswith(hint)

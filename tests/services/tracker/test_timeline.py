@@ -9,29 +9,29 @@ from dejagaze.services.tracker.timeline import LAG_MS, SILENT_AFTER_MS, Timeline
 def test_samples_from_before_the_watermark_or_from_the_future_are_counted():
     timeline = Timeline(0.0)
 
-    admitted = timeline.admit([[5.0], [4.0], [1e12], [math.nan], [5.0], [6.0]], now_ms=10)
+    cropped = timeline.crop_to_window([[5.0], [4.0], [1e12], [math.nan], [5.0], [6.0]], now_ms=10)
 
-    assert admitted == [[5.0], [5.0], [6.0]]
+    assert cropped == [[5.0], [5.0], [6.0]]
     assert (timeline.mistimed, timeline.watermark_ms) == (3, 6.0)
 
 
 def test_in_a_silence_the_watermark_follows_the_clock():
     timeline = Timeline(0.0)
     for now_ms in range(0, 5001, 20):
-        timeline.admit([], now_ms)
+        timeline.crop_to_window([], now_ms)
         assert timeline.silent == (now_ms >= SILENT_AFTER_MS)
     assert timeline.watermark_ms == 5000 - LAG_MS
 
-    assert timeline.admit([[4000.0]], 5020) == [[4000.0]]
+    assert timeline.crop_to_window([[4000.0]], 5020) == [[4000.0]]
     assert not timeline.silent
 
 
 def test_a_stall_of_our_own_does_not_make_the_waiting_samples_late():
     timeline = Timeline(0.0)
-    timeline.admit([[1.0]], now_ms=2)
-    timeline.admit([], now_ms=60_000)
+    timeline.crop_to_window([[1.0]], now_ms=2)
+    timeline.crop_to_window([], now_ms=60_000)
 
-    assert timeline.admit([[2.0]], now_ms=60_020) == [[2.0]]
+    assert timeline.crop_to_window([[2.0]], now_ms=60_020) == [[2.0]]
 
 
 @given(st.lists(st.tuples(st.floats(0, 100), st.lists(st.floats(-5000, 500), max_size=3))))
@@ -39,7 +39,7 @@ def test_nothing_goes_back_in_time_and_every_sample_is_accounted_for(looks):
     timeline, now_ms, times_ms = Timeline(0.0), 0.0, []
     for step_ms, leads_ms in looks:
         now_ms += step_ms
-        rows = timeline.admit([[now_ms + lead_ms] for lead_ms in leads_ms], now_ms)
+        rows = timeline.crop_to_window([[now_ms + lead_ms] for lead_ms in leads_ms], now_ms)
         times_ms += [*(row[0] for row in rows), timeline.watermark_ms]
 
     assert times_ms == sorted(times_ms)

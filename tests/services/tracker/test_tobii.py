@@ -9,7 +9,7 @@ import pytest
 from fake_tobii import BLINK_EVERY, DEVICE_START_US, EYE_MM, noted_calls
 from live import require
 
-from dejagaze.shared.bus.messages import Calibrated, Device, Glance
+from dejagaze.shared.bus.messages import Calibrated, Device, GazePreview
 from dejagaze.shared.gaze.arrays import DEVICE_TIME, LEFT, RIGHT, TIME
 
 
@@ -44,7 +44,7 @@ def test_at_1200_hz_every_sample_arrives_once_unaltered_and_on_our_clock(tobii, 
     assert (samples[shut, RIGHT + 3] == 0).all()
     assert np.isnan(samples[shut, RIGHT : RIGHT + 3]).all()
     assert {gaze.rate_hz for gaze in session.gaze} == {1200}
-    assert session.heard(Glance)[-1].left_eye_mm == EYE_MM["left"]
+    assert session.heard(GazePreview)[-1].left_eye_mm == EYE_MM["left"]
     assert [one.detail for one in session.heard(Device)] == [
         "Tobii Pro Spectrum, serial TPSP1-0, firmware 2.6.1, 1200 Hz"
     ]

@@ -15,7 +15,7 @@ from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UnsupportedDataError, Viewing
 from dejagaze.shared.methods.registry import METHODS, THESIS_METHODS
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.data import load_data
 from dejagaze.shared.storage.model_file import load_model, save_model
 
@@ -33,7 +33,7 @@ def dataset(study):
 
 
 def train(dataset, name):
-    return train_model(dataset, Recipe(method=name), rows=dataset.people != 0)
+    return train_model(dataset, TrainingConfig(method=name), rows=dataset.people != 0)
 
 
 def held_out_scores(model, dataset):
@@ -47,8 +47,8 @@ def trained(dataset):
 
 @pytest.fixture
 def viewing(dataset, trained, name):
-    admitted = dataset.admitted(trained(name).description.window_ms)
-    return next(one for one in admitted if isinstance(one, Viewing))
+    cropped = dataset.cropped(trained(name).description.window_ms)
+    return next(one for one in cropped if isinstance(one, Viewing))
 
 
 def changed(viewing, columns, value):
@@ -159,7 +159,7 @@ print(*sorted({"sklearn", "hmmlearn"} & set(sys.modules)))
 
 def test_scoring_needs_neither_numba_nor_the_libraries_that_fit(trained, dataset, tmp_path):
     names = [*THESIS_METHODS, "entropy"]
-    first = dataset.admitted(trained(names[0]).description.window_ms)[0]
+    first = dataset.cropped(trained(names[0]).description.window_ms)[0]
     np.save(tmp_path / "fixations.npy", first.fixations)
     for name in names:
         save_model(trained(name), tmp_path / name)

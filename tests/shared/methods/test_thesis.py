@@ -13,14 +13,19 @@ from sklearn.preprocessing import StandardScaler
 from dejagaze.shared.gaze.areas.mean_shift import MeanShiftAreas
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.methods.linear import log_odds
-from dejagaze.shared.methods.method import Conditions, TrainingSet, UnsupportedDataError, Viewing
+from dejagaze.shared.methods.method import (
+    ScoringContext,
+    TrainingSet,
+    UnsupportedDataError,
+    Viewing,
+)
 from dejagaze.shared.methods.registry import THESIS_METHODS, method_named
 from dejagaze.shared.methods.thesis.contrast import MIN_SLOPE, calibrate
 from dejagaze.shared.methods.thesis.groups import training_groups
 from dejagaze.shared.methods.thesis.trace import Trace
 
 SCREEN = Screen(1000, 800, 35.0)
-CONDITIONS = Conditions(SCREEN, None)
+CONDITIONS = ScoringContext(SCREEN, None)
 PLACES = np.array([[100.0, 100.0], [300.0, 100.0], [100.0, 500.0], [700.0, 600.0]])
 AREAS = MeanShiftAreas(PLACES, PLACES, np.arange(4))
 NAMES = [*THESIS_METHODS, "entropy"]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from dejagaze.shared.gaze.geometry import Stimulus
-from dejagaze.shared.methods.window import admit, cut
+from dejagaze.shared.methods.window import crop_to_window, cut
 
 NAN = np.nan
 
@@ -31,9 +31,13 @@ def test_a_viewing_that_goes_on_looks_like_one_that_ends_with_the_window():
     ],
 )
 def test_too_little_gives_a_reason(fixations, duration_ms, reason):
-    assert reason in admit("i", Stimulus(), fixations, duration_ms=duration_ms, window_ms=1000.0)
+    assert reason in crop_to_window(
+        "i", Stimulus(), fixations, duration_ms=duration_ms, window_ms=1000.0
+    )
 
 
 def test_data_with_no_timing_is_used_whole():
-    viewing = admit("i", Stimulus(), scanpath((NAN, NAN)), duration_ms=None, window_ms=None)
+    viewing = crop_to_window(
+        "i", Stimulus(), scanpath((NAN, NAN)), duration_ms=None, window_ms=None
+    )
     assert len(viewing.fixations) == 1

@@ -19,7 +19,7 @@ from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Model
 from dejagaze.shared.methods.registry import METHODS_BY_TASK
 from dejagaze.shared.methods.scoring import Scorer
-from dejagaze.shared.methods.training import Recipe, train_model
+from dejagaze.shared.methods.training import TrainingConfig, train_model
 from dejagaze.shared.storage.model_file import load_model, save_model
 
 
@@ -150,9 +150,9 @@ def damaged(value):
 def test_damaged_parameters_are_refused_or_still_give_probabilities(
     tmp_path, datasets, task, method
 ):
-    model = train_model(datasets[task], Recipe(task=task, method=method))
-    admitted = datasets[task].admitted(model.description.window_ms, task)
-    viewings = [viewing for viewing in admitted if isinstance(viewing, Viewing)][:24:3]
+    model = train_model(datasets[task], TrainingConfig(task=task, method=method))
+    cropped = datasets[task].cropped(model.description.window_ms, task)
+    viewings = [viewing for viewing in cropped if isinstance(viewing, Viewing)][:24:3]
     parameters = deepcopy(model.parameters)
     faults = [
         (*place, fault) for place in places(parameters) for fault in damaged(place[0][place[1]])

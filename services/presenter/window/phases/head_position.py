@@ -5,7 +5,7 @@ from statistics import fmean
 from dejagaze.services.presenter.window.booth import Booth, Waits
 from dejagaze.services.presenter.window.look import Look
 from dejagaze.services.presenter.window.shapes import GREEN, ORANGE, Disc, Line, Scene
-from dejagaze.shared.bus.messages import Glance
+from dejagaze.shared.bus.messages import GazePreview
 from dejagaze.shared.experiments.phases import HeadPositionPhase
 
 USUAL_DISTANCE_MM = 650.0
@@ -33,7 +33,7 @@ def guide_head(booth: Booth, phase: HeadPositionPhase) -> Waits:
             return
 
 
-def _mirror(look: Look, glance: Glance | None, best_mm: float) -> Scene:
+def _mirror(look: Look, glance: GazePreview | None, best_mm: float) -> Scene:
     eyes = [eye for eye in (glance.left_eye_mm, glance.right_eye_mm) if eye] if glance else []
     advice = _advice(eyes, best_mm)
     if not eyes and glance and glance.point:

@@ -3,7 +3,7 @@ import pytest
 from dejagaze.shared.experiments.create import create_experiment
 from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.training import Recipe, train_model
+from dejagaze.shared.methods.training import TrainingConfig, train_model
 from dejagaze.shared.simulation.cohort import simulate_cohort
 
 
@@ -29,10 +29,12 @@ def demo_dataset(demo_study):
 @pytest.fixture(scope="session")
 def default_model(demo_dataset):
     """Trained on all but the first four people."""
-    return train_model(demo_dataset, Recipe(method="default"), rows=demo_dataset.people >= 4)
+    return train_model(
+        demo_dataset, TrainingConfig(method="default"), rows=demo_dataset.people >= 4
+    )
 
 
 @pytest.fixture
 def strangers_viewings(demo_dataset, default_model):
-    admitted = demo_dataset.admitted(default_model.description.window_ms)
-    return [admitted[row] for row in (demo_dataset.people == 0).nonzero()[0]]
+    cropped = demo_dataset.cropped(default_model.description.window_ms)
+    return [cropped[row] for row in (demo_dataset.people == 0).nonzero()[0]]

@@ -9,7 +9,7 @@ from dejagaze.shared.methods.default.deviations import moments, standardise
 from dejagaze.shared.methods.default.method import DefaultWithoutBaseline
 from dejagaze.shared.methods.default.norms import fit_norms
 from dejagaze.shared.methods.default.ridge import PENALTIES, fit_discriminant
-from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet
+from dejagaze.shared.methods.method import UNLABELLED, ScoringContext, TrainingSet
 
 
 def standardised(deviations, spread):
@@ -46,12 +46,12 @@ def test_the_discriminant_is_a_ridge_regression_with_an_intercept():
 
 def test_a_viewing_has_the_same_features_in_training_as_when_scored(demo_dataset):
     """An unlabelled person is in no image's norms, and so meets those of a stranger."""
-    viewings = demo_dataset.admitted(2000.0)
+    viewings = demo_dataset.cropped(2000.0)
     labels = np.where(demo_dataset.people == 0, UNLABELLED, demo_dataset.labels())
-    conditions = Conditions(demo_dataset.setup.screen, 2000.0)
-    training = TrainingSet(viewings, demo_dataset.people, labels, conditions, 0)
+    context = ScoringContext(demo_dataset.setup.screen, 2000.0)
+    training = TrainingSet(viewings, demo_dataset.people, labels, context, 0)
     normed = fit_norms(training)
-    method = DefaultWithoutBaseline(DefaultWithoutBaseline.fit(training), conditions)
+    method = DefaultWithoutBaseline(DefaultWithoutBaseline.fit(training), context)
     final = stage_columns(normed.features, WHOLE)
     assert any(feature.is_likeness for feature in normed.features[final])
     for row in np.flatnonzero(demo_dataset.people == 0):

@@ -15,8 +15,8 @@ from dejagaze.shared.methods.default import wording
 from dejagaze.shared.methods.default.baseline import Baseline, session_shifts, variance_ratios
 from dejagaze.shared.methods.default.catalogue import CATALOGUE
 from dejagaze.shared.methods.default.method import Default
-from dejagaze.shared.methods.method import Conditions, TrainingSet, Viewing
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.method import ScoringContext, TrainingSet, Viewing
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.model_file import load_model, save_model
 
 
@@ -63,9 +63,9 @@ def test_odd_viewings_are_scored_and_do_not_spoil_the_baseline(
 def test_odd_and_tiny_studies_train(demo_dataset, strangers_viewings, oddity, people, each):
     viewings = [ODDITIES[oddity](one) for one in strangers_viewings[: people * each]]
     rows = np.arange(len(viewings))
-    conditions = Conditions(demo_dataset.setup.screen, None)
-    fitted = Default.fit(TrainingSet(viewings, rows // each, rows % 2, conditions, 0))
-    assert_scores(Default(fitted, conditions), viewings[:2] + strangers_viewings[-2:])
+    context = ScoringContext(demo_dataset.setup.screen, None)
+    fitted = Default.fit(TrainingSet(viewings, rows // each, rows % 2, context, 0))
+    assert_scores(Default(fitted, context), viewings[:2] + strangers_viewings[-2:])
 
 
 def test_a_saved_model_scores_the_same(default_model, demo_dataset, tmp_path):
@@ -75,9 +75,9 @@ def test_a_saved_model_scores_the_same(default_model, demo_dataset, tmp_path):
 
 
 def test_what_other_folds_derived_changes_no_bit(default_model, demo_study, demo_dataset):
-    rows, recipe = demo_dataset.people < 20, Recipe(method="default")
+    rows, config = demo_dataset.people < 20, TrainingConfig(method="default")
     fresh, reused = (
-        msgpack.packb(train_model(one, recipe, rows=rows).parameters, default=np.ndarray.tobytes)
+        msgpack.packb(train_model(one, config, rows=rows).parameters, default=np.ndarray.tobytes)
         for one in (Dataset(demo_study), demo_dataset)
     )
     assert fresh == reused
@@ -97,8 +97,8 @@ def test_running_scores_and_explanations_leave_no_trace(default_model, strangers
 def test_only_the_method_with_a_baseline_depends_on_earlier_viewings(
     default_model, demo_dataset, strangers_viewings
 ):
-    recipe = Recipe(method="default-no-baseline")
-    without = train_model(demo_dataset, recipe, rows=demo_dataset.people >= 4)
+    config = TrainingConfig(method="default-no-baseline")
+    without = train_model(demo_dataset, config, rows=demo_dataset.people >= 4)
     *earlier, last = strangers_viewings
     for model, depends in ((default_model, True), (without, False)):
         method = model.for_one_person()

@@ -13,8 +13,8 @@ from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.default.method import Default
 from dejagaze.shared.methods.default.norms import fit_norms
 from dejagaze.shared.methods.default.references import MAX_PER_CLASS, choose_references
-from dejagaze.shared.methods.method import UNLABELLED, Conditions, TrainingSet, Viewing
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.method import UNLABELLED, ScoringContext, TrainingSet, Viewing
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 
 HIDDEN = ("seen", "response", "phase")
 
@@ -22,8 +22,8 @@ HIDDEN = ("seen", "response", "phase")
 def held_out_auc(dataset, folds, training_labels, judged):
     p_seen = np.full(dataset.table.height, np.nan)
     for fold in make_folds(dataset, folds):
-        recipe = Recipe(method="default")
-        model = train_model(dataset, recipe, rows=fold.training, labels=training_labels)
+        config = TrainingConfig(method="default")
+        model = train_model(dataset, config, rows=fold.training, labels=training_labels)
         p_seen[fold.played] = [one.probability for one in score_rows(model, dataset, fold.played)]
     kept = (judged != UNLABELLED) & ~np.isnan(p_seen)
     return roc_auc_score(judged[kept], p_seen[kept])
@@ -92,19 +92,19 @@ def test_it_does_not_matter_whether_the_earlier_viewing_had_the_same_id(
 
 def test_a_repeated_image_with_the_same_gaze_gains_nothing(no_memory):
     """Each person's viewings are played twice, and the second round is labelled seen."""
-    admitted = no_memory.admitted(2000.0)
+    cropped = no_memory.cropped(2000.0)
     sessions = [
         2 * list({one.image: one for one in own if isinstance(one, Viewing)}.values())
-        for own in (admitted[start : start + 24] for start in range(0, len(admitted), 24))
+        for own in (cropped[start : start + 24] for start in range(0, len(cropped), 24))
     ]
     labels = [np.repeat([0, 1], len(session) // 2) for session in sessions]
-    conditions = Conditions(no_memory.setup.screen, 2000.0)
+    context = ScoringContext(no_memory.setup.screen, 2000.0)
     people = np.repeat(np.arange(50), [len(session) for session in sessions[:50]])
     viewings = [viewing for session in sessions[:50] for viewing in session]
-    fitted = Default.fit(TrainingSet(viewings, people, np.concatenate(labels[:50]), conditions, 0))
+    fitted = Default.fit(TrainingSet(viewings, people, np.concatenate(labels[:50]), context, 0))
     p_seen = []
     for session in sessions[50:]:
-        method = Default(fitted, conditions)
+        method = Default(fitted, context)
         for viewing in session:
             p_seen.append(method.score(viewing))
             method.remember(viewing)
@@ -124,7 +124,7 @@ def test_leaving_one_out_does_not_give_the_counterbalanced_label_away(no_memory)
     for person in range(24):
         held_out = no_memory.people == person
         others = (no_memory.people < 24) & ~held_out
-        model = train_model(no_memory, Recipe(method="default"), rows=others)
+        model = train_model(no_memory, TrainingConfig(method="default"), rows=others)
         p_seen[held_out] = [one.probability for one in score_rows(model, no_memory, held_out)]
     kept = (labels != UNLABELLED) & ~np.isnan(p_seen)
     auc = roc_auc_score(labels[kept], p_seen[kept])
@@ -158,11 +158,11 @@ def test_an_image_of_nearly_one_class_has_no_norms(labels):
 def test_a_training_viewing_is_not_likened_to_itself(demo_dataset):
     """Far from all other gaze, a viewing would lean to its own class only through itself."""
     rows = np.flatnonzero(demo_dataset.labels() != UNLABELLED)
-    viewings = [demo_dataset.admitted(2000.0)[row] for row in rows]
+    viewings = [demo_dataset.cropped(2000.0)[row] for row in rows]
     first = viewings[0]
     viewings[0] = Viewing(first.image, first.stimulus, np.add(first.fixations, [0, 0, 5000, 0, 0]))
-    conditions = Conditions(demo_dataset.setup.screen, 2000.0)
+    context = ScoringContext(demo_dataset.setup.screen, 2000.0)
     people, labels = demo_dataset.people[rows], demo_dataset.labels()[rows]
-    normed = fit_norms(TrainingSet(viewings, people, labels, conditions, 0))
+    normed = fit_norms(TrainingSet(viewings, people, labels, context, 0))
     column = [one.name for one in normed.features].index("sum seen_likeness")
     assert normed.residuals[0, column] + normed.centre[column] == pytest.approx(0, abs=1e-6)

@@ -10,7 +10,7 @@ from dejagaze.shared.gaze.arrays import DURATION, ONSET
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.scoring import Scorer
-from dejagaze.shared.methods.training import Recipe, train_model
+from dejagaze.shared.methods.training import TrainingConfig, train_model
 from dejagaze.shared.storage.data import load_data
 
 COUNTS = (1, 2, 3, 5, 8, 9)
@@ -18,8 +18,8 @@ COUNTS = (1, 2, 3, 5, 8, 9)
 
 def aucs(folder, methods):
     dataset = Dataset(load_data([folder]))
-    recipes, labels = [Recipe(method=name) for name in methods], dataset.labels()
-    (result,) = cross_validate(dataset, recipes, make_folds(dataset, 4), [labels], jobs=1)
+    configs, labels = [TrainingConfig(method=name) for name in methods], dataset.labels()
+    (result,) = cross_validate(dataset, configs, make_folds(dataset, 4), [labels], jobs=1)
     p_seen = np.array([one.probability for one in result.methods.values()])
     kept = ~np.isnan(p_seen).any(axis=0)
     return [roc_auc_score(labels[kept], one[kept]) for one in p_seen]
@@ -51,11 +51,11 @@ def test_wynn_is_calibrated_after_each_fixation_after_a_second_and_at_the_end(re
     labels = dataset.labels()
     outcomes = {moment: [] for moment in (*COUNTS, "1 s", "end")}
     for fold in make_folds(dataset, 2):
-        model = train_model(dataset, Recipe(method="default"), rows=fold.training)
-        admitted = dataset.admitted(model.description.window_ms)
+        model = train_model(dataset, TrainingConfig(method="default"), rows=fold.training)
+        cropped = dataset.cropped(model.description.window_ms)
         scorers = {person: Scorer(model) for person in np.unique(dataset.people[fold.held_out])}
         for row in np.flatnonzero(fold.held_out):
-            scorer, viewing = scorers[dataset.people[row]], admitted[row]
+            scorer, viewing = scorers[dataset.people[row]], cropped[row]
             if not isinstance(viewing, Viewing):
                 continue
             fixations = viewing.fixations

@@ -8,9 +8,9 @@ import polars as pl
 import pytest
 
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 
-RECIPE = Recipe(method="default")
+RECIPE = TrainingConfig(method="default")
 
 
 def bits(model):
@@ -49,11 +49,11 @@ def test_the_held_out_person_changes_no_parameter(study, table, column, changed)
 
 def test_other_labels_windows_rows_and_seeds_find_nothing_stale(study):
     reused, random = warmed(study), np.random.default_rng(0)
-    for recipe, options in [
+    for config, options in [
         (RECIPE, {"labels": random.permutation(reused.labels())}),
         (replace(RECIPE, window_ms=1200), {}),
         (RECIPE, {"rows": random.random(len(reused.people)) < 0.7}),
         (replace(RECIPE, seed=1), {}),
     ]:
-        fresh = train_model(Dataset(study), recipe, **options)
-        assert bits(train_model(reused, recipe, **options)) == bits(fresh)
+        fresh = train_model(Dataset(study), config, **options)
+        assert bits(train_model(reused, config, **options)) == bits(fresh)

@@ -14,11 +14,13 @@ from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
 from dejagaze.shared.methods.registry import METHODS_BY_TASK
 from dejagaze.shared.methods.scoring import Scorer, warm_up
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.model_file import load_model, save_model
 
-RECIPES = [Recipe(task=t, method=name) for t in ("page", "item") for name in METHODS_BY_TASK[t]]
-every_method = pytest.mark.parametrize("recipe", RECIPES, ids=lambda r: f"{r.task}-{r.method}")
+RECIPES = [
+    TrainingConfig(task=t, method=name) for t in ("page", "item") for name in METHODS_BY_TASK[t]
+]
+every_method = pytest.mark.parametrize("config", RECIPES, ids=lambda r: f"{r.task}-{r.method}")
 
 
 @pytest.fixture(scope="module")
@@ -26,8 +28,8 @@ def dataset(pages):
     return Dataset(pages)
 
 
-def train(dataset, recipe):
-    return train_model(dataset, recipe, rows=dataset.people > 1)
+def train(dataset, config):
+    return train_model(dataset, config, rows=dataset.people > 1)
 
 
 def held_out(model, dataset):
@@ -36,7 +38,7 @@ def held_out(model, dataset):
 
 @pytest.fixture(scope="module")
 def trained(dataset):
-    return cache(lambda recipe: train(dataset, recipe))
+    return cache(lambda config: train(dataset, config))
 
 
 def merit(model, dataset, rows):
@@ -50,92 +52,92 @@ def merit(model, dataset, rows):
 
 
 @every_method
-def test_it_learns_an_effect(recipe, trained, dataset):
-    assert merit(trained(recipe), dataset, dataset.people <= 1) > 0.8
+def test_it_learns_an_effect(config, trained, dataset):
+    assert merit(trained(config), dataset, dataset.people <= 1) > 0.8
 
 
 @every_method
-def test_it_finds_nothing_in_noise(recipe, search):
+def test_it_finds_nothing_in_noise(config, search):
     noise = Dataset(search(people=16, effect=False))
-    model = train_model(noise, recipe, rows=noise.people < 4)
-    chance = 0.5 if recipe.task == "page" else 0.25
+    model = train_model(noise, config, rows=noise.people < 4)
+    chance = 0.5 if config.task == "page" else 0.25
     assert merit(model, noise, noise.people >= 4) == pytest.approx(chance, abs=0.08)
 
 
 @every_method
-def test_the_items_add_up(recipe, trained, dataset):
-    for score in held_out(trained(recipe), dataset):
-        if (recipe.task, recipe.method) == ("page", "klami"):
+def test_the_items_add_up(config, trained, dataset):
+    for score in held_out(trained(config), dataset):
+        if (config.task, config.method) == ("page", "klami"):
             assert (score.items, score.item) == ((), None)
         else:
-            whole = score.probability if recipe.task == "page" else 1
+            whole = score.probability if config.task == "page" else 1
             assert sum(score.items) == pytest.approx(whole)
             assert score.items[int(score.item) - 1] == max(score.items)
 
 
 @every_method
-def test_a_saved_model_scores_alike_whatever_was_cached(recipe, trained, pages, dataset, tmp_path):
-    save_model(train(Dataset(pages), recipe), tmp_path / "saved.model")
+def test_a_saved_model_scores_alike_whatever_was_cached(config, trained, pages, dataset, tmp_path):
+    save_model(train(Dataset(pages), config), tmp_path / "saved.model")
     warm_up(loaded := load_model(tmp_path / "saved.model"))
-    assert held_out(loaded, Dataset(pages)) == held_out(trained(recipe), dataset)
+    assert held_out(loaded, Dataset(pages)) == held_out(trained(config), dataset)
 
 
 @every_method
-def test_scores_need_no_label_and_no_later_page(recipe, trained, pages, dataset):
+def test_scores_need_no_label_and_no_later_page(config, trained, pages, dataset):
     early = pages.viewings.drop("relevant", "target").filter(pl.col("trial") <= 10)
     blind = Dataset(
         replace(pages, viewings=early, fixations=pages.fixations.filter(pl.col("trial") <= 10))
     )
-    assert held_out(trained(recipe), blind)[:10] == held_out(trained(recipe), dataset)[:10]
+    assert held_out(trained(config), blind)[:10] == held_out(trained(config), dataset)[:10]
 
 
 @every_method
-def test_the_identity_of_a_page_is_no_evidence(recipe, trained, edited, pages, dataset):
+def test_the_identity_of_a_page_is_no_evidence(config, trained, edited, pages, dataset):
     named = edited(image=pl.col("target").fill_null("none"))
     named = replace(named, stimuli=dict.fromkeys(named.viewings["image"], pages.stimuli["page"]))
     other = Dataset(named)
-    assert held_out(train(other, recipe), other) == held_out(trained(recipe), dataset)
+    assert held_out(train(other, config), other) == held_out(trained(config), dataset)
 
 
 @every_method
-def test_an_unlabelled_page_teaches_nothing_through_its_target(recipe, edited, dataset):
+def test_an_unlabelled_page_teaches_nothing_through_its_target(config, edited, dataset):
     hidden = dataset.table["trial"].to_numpy() <= 20
-    labels = np.where(hidden, UNLABELLED, dataset.labels(task=recipe.task))
+    labels = np.where(hidden, UNLABELLED, dataset.labels(task=config.task))
     moved = pl.when((pl.col("trial") <= 20) & (pl.col("relevant") == 1)).then(pl.lit("1"))
     other = Dataset(edited(target=moved.otherwise("target")))
-    models = [train_model(one, recipe, labels=labels) for one in (dataset, other)]
+    models = [train_model(one, config, labels=labels) for one in (dataset, other)]
     assert held_out(models[0], dataset) == held_out(models[1], dataset)
 
 
 @every_method
-def test_running_scores_leave_the_final_one_alone(recipe, trained, dataset):
-    viewing, scorer = dataset.admitted(None, recipe.task)[0], Scorer(trained(recipe))
+def test_running_scores_leave_the_final_one_alone(config, trained, dataset):
+    viewing, scorer = dataset.cropped(None, config.task)[0], Scorer(trained(config))
     for count in range(1, len(viewing.fixations) + 1):
         so_far = viewing.image, viewing.stimulus, viewing.fixations[:count]
-        expected = Scorer(trained(recipe)).running(*so_far).probability
+        expected = Scorer(trained(config)).running(*so_far).probability
         assert scorer.running(*so_far).probability == pytest.approx(float(expected))
-    assert scorer.final(viewing) == Scorer(trained(recipe)).final(viewing)
+    assert scorer.final(viewing) == Scorer(trained(config)).final(viewing)
 
 
 @every_method
 @pytest.mark.parametrize(
     ("columns", "value"), [([DURATION], np.nan), ([ONSET, DURATION], np.nan), ([X, Y], -5e4)]
 )
-def test_odd_gaze_gets_a_probability_or_a_reason(recipe, columns, value, trained, dataset):
-    viewing, scorer = dataset.admitted(None, recipe.task)[0], Scorer(trained(recipe))
+def test_odd_gaze_gets_a_probability_or_a_reason(config, columns, value, trained, dataset):
+    viewing, scorer = dataset.cropped(None, config.task)[0], Scorer(trained(config))
     odd = viewing.fixations.copy()
     odd[:, columns] = value
     for stimulus in (viewing.stimulus, Stimulus()):
         score = scorer.final(Viewing("odd", stimulus, odd))
         assert score.reason if score.probability is None else np.isfinite(score.probability)
-    after, fresh = scorer.final(viewing), Scorer(trained(recipe)).final(viewing)
+    after, fresh = scorer.final(viewing), Scorer(trained(config)).final(viewing)
     assert after.probability == pytest.approx(fresh.probability, abs=0.15)
 
 
 @pytest.mark.parametrize("method", METHODS_BY_TASK["item"])
 def test_gaze_on_no_picture_names_no_item(method, trained, dataset):
-    scorer = Scorer(trained(Recipe(task="item", method=method)))
-    viewing = dataset.admitted(None, "item")[0]
+    scorer = Scorer(trained(TrainingConfig(task="item", method=method)))
+    viewing = dataset.cropped(None, "item")[0]
     scorer.final(viewing)
     away = np.array([[0.0, 500.0, -900.0, -900.0, np.nan]])
     assert "too little gaze" in scorer.final(Viewing("page", viewing.stimulus, away)).reason
@@ -144,14 +146,14 @@ def test_gaze_on_no_picture_names_no_item(method, trained, dataset):
 @pytest.mark.parametrize("task", ["page", "item"])
 def test_default_scores_any_layout_and_klami_says_that_it_cannot(task, trained, search):
     larger = Dataset(search(4, 3, people=2))
-    assert merit(trained(Recipe(task=task)), larger, larger.people >= 0) > 0.8
-    scores = held_out(trained(Recipe(task=task, method="klami")), larger)
+    assert merit(trained(TrainingConfig(task=task)), larger, larger.people >= 0) > 0.8
+    scores = held_out(trained(TrainingConfig(task=task, method="klami")), larger)
     assert {one.reason for one in scores} == {"trained on pages of 4 items, not of 12"}
 
 
 @every_method
-def test_a_window_hides_what_is_later_and_keeps_short_pages(recipe, pages, dataset):
-    model = train(dataset, replace(recipe, window_ms=1400))
+def test_a_window_hides_what_is_later_and_keeps_short_pages(config, pages, dataset):
+    model = train(dataset, replace(config, window_ms=1400))
     late = pl.when(pl.col("onset_ms") >= 1400).then(0.0).otherwise("x")
     other = Dataset(replace(pages, fixations=pages.fixations.with_columns(x=late)))
     scores = held_out(model, dataset)

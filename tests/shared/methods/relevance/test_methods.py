@@ -12,11 +12,11 @@ from dejagaze.inputs import read_study
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.method import UNLABELLED, Conditions, Viewing
+from dejagaze.shared.methods.method import UNLABELLED, ScoringContext, Viewing
 from dejagaze.shared.methods.relevance import item_features as columns
 from dejagaze.shared.methods.relevance.choice import choice_probabilities, fit_choice
 from dejagaze.shared.methods.relevance.klami import klami_features
-from dejagaze.shared.methods.training import Recipe, score_rows, train_model
+from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.study_folder import write_study_folder
 
 
@@ -32,9 +32,9 @@ def test_klami_scores_as_scikit_learn_does(task, pages):
     dataset = Dataset(pages)
     labels = dataset.labels(task=task)
     known = labels != UNLABELLED
-    features = np.array([klami_features(one) for one in dataset.admitted(None, task)])
+    features = np.array([klami_features(one) for one in dataset.cropped(None, task)])
     theirs = LinearDiscriminantAnalysis().fit(features[known], labels[known])
-    scores = score_rows(train_model(dataset, Recipe(task=task, method="klami")), dataset)
+    scores = score_rows(train_model(dataset, TrainingConfig(task=task, method="klami")), dataset)
     ours = [one.items or (1 - one.probability, one.probability) for one in scores]
     np.testing.assert_allclose(ours, theirs.predict_proba(features), atol=1e-9)
 
@@ -47,7 +47,7 @@ def test_an_items_measures_do_not_depend_on_its_place_in_the_list(pages, seed, o
     shuffled = Stimulus(items=tuple(page.items[place] for place in order))
     ours, theirs = (
         columns.item_features(
-            Viewing("", one, fixations), Conditions(pages.screen, None), finished=True
+            Viewing("", one, fixations), ScoringContext(pages.screen, None), finished=True
         )
         for one in (page, shuffled)
     )
@@ -102,7 +102,7 @@ def test_labels_read_as_people_save_them(pages, edited):
 )
 def test_bad_labels_are_named(edited, change, message):
     with pytest.raises(InputError, match=message):
-        train_model(Dataset(edited(**change)), Recipe(task="item"))
+        train_model(Dataset(edited(**change)), TrainingConfig(task="item"))
 
 
 def test_train_and_predict_give_each_task_its_columns(pages, tmp_path, model_file):
@@ -128,8 +128,8 @@ def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, l
     dataset, right = Dataset(read_study(real_data / "mirman")), 0
     for person in range(len(dataset.participants)):
         rows = dataset.people == person
-        recipe = Recipe(task="item", method=method, window_ms=window_ms)
-        scores = score_rows(train_model(dataset, recipe, rows=~rows), dataset, rows)
+        config = TrainingConfig(task="item", method=method, window_ms=window_ms)
+        scores = score_rows(train_model(dataset, config, rows=~rows), dataset, rows)
         right += sum(
             score.item == str(place + 1)
             for score, place in zip(scores, dataset.targets[rows], strict=True)
@@ -140,7 +140,7 @@ def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, l
 @pytest.mark.parametrize(("columns", "rows"), [(4, 3), (8, 6)])
 def test_default_learns_from_pages_of_many_items(search, columns, rows):
     dataset = Dataset(search(columns, rows))
-    model = train_model(dataset, Recipe(task="item"), rows=dataset.people > 1)
+    model = train_model(dataset, TrainingConfig(task="item"), rows=dataset.people > 1)
     judged = (dataset.people <= 1) & (dataset.targets != UNLABELLED)
     scores = score_rows(model, dataset, judged)
     chances = [one.items[at] for one, at in zip(scores, dataset.targets[judged], strict=True)]

@@ -4,7 +4,7 @@ import numpy as np
 
 from dejagaze.shared.gaze.arrays import ONSET
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
-from dejagaze.shared.methods.method import Conditions, TrainingSet, Viewing
+from dejagaze.shared.methods.method import ScoringContext, TrainingSet, Viewing
 from dejagaze.shared.methods.registry import Task, method_named
 from dejagaze.shared.methods.window import cut
 
@@ -21,12 +21,12 @@ def made_up_viewings(count: int, task: Task = "seen") -> list[Viewing]:
     return [Viewing("", stimulus, cut(one, WINDOW_MS)) for one in scanpaths]
 
 
-def rehearse(name: str) -> None:
+def warm_up_training(name: str) -> None:
     viewings = made_up_viewings(PEOPLE * VIEWINGS_EACH)
-    rows, conditions = np.arange(len(viewings)), Conditions(SCREEN, WINDOW_MS)
-    training = TrainingSet(viewings, rows // VIEWINGS_EACH, rows % 2, conditions, seed=0)
+    rows, context = np.arange(len(viewings)), ScoringContext(SCREEN, WINDOW_MS)
+    training = TrainingSet(viewings, rows // VIEWINGS_EACH, rows % 2, context, seed=0)
     kind = method_named(name)
-    method = kind(kind.fit(training), conditions)
+    method = kind(kind.fit(training), context)
     method.score_so_far(viewings[0])
     method.score(viewings[0])
     method.remember(viewings[0])
