@@ -14,7 +14,15 @@ from dejagaze.shared.storage.study_folder import write_study_folder
 
 
 def init(folder: Location, *, design: str = "default") -> Path:
-    """Write a ready experiment into `folder`, named after that folder, and return its TOML file."""
+    """Write a ready experiment into `folder`, named after that folder, and return its TOML file.
+
+    Args:
+        folder: Where to write it. No file there is ever overwritten.
+        design: `default`, `demo`, `thesis` or `klami`.
+
+    Example:
+        dejagaze.init("my-study", design="demo")
+    """
     with working("Drawing the images"):
         return create_experiment(design, Path(folder))
 
@@ -28,7 +36,19 @@ def simulate(
     rate_hz: float = Settings().simulated_rate_hz,
     seed: int = 0,
 ) -> Path:
-    """Write a simulated cohort as a study folder. With no experiment: the demo."""
+    """Write a simulated cohort as a study folder, and return that folder.
+
+    Args:
+        experiment: An experiment's TOML file or folder. By default, the demo.
+        participants: How many people to simulate.
+        out: A new folder.
+        effect: The effect of memory on gaze: 1 as published, and 0 none.
+        rate_hz: The sampling rate, from 30 to 2,000.
+        seed: Decides the people and their gaze.
+
+    Example:
+        dejagaze.simulate("my-study", participants=20, out="cohort")
+    """
     folder = Path(out)
     refuse_used_folder(folder)
     loaded = demo_experiment() if experiment is None else load_experiment(Path(experiment))

@@ -44,7 +44,14 @@ def search(
 ) -> Path:
     """Run one search and return its ranked gallery, which lies beside its recording.
 
-    Any other setting may be given by name, such as `tracker`, `pages`, `grid` or `relevant`.
+    Args:
+        folder: The pictures, with any sub-folders.
+        model: A model for the task `page`. Real gaze needs one.
+        out: The folder for the recording and the gallery. By default, `searches`.
+        **settings: Any other setting, such as `tracker`, `pages`, `grid` or `relevant`.
+
+    Example:
+        gallery = dejagaze.search("photos", model="page.model", tracker="tobii", pages=10)
     """
     paths: dict[str, object] = {"search": folder, "model": model or None, "out": out}
     chosen = _with_model(_settings(paths | settings))

@@ -54,6 +54,11 @@ class Verification(Struct):
 
 
 def verify(recording: str | os.PathLike[str]) -> Verification:
+    """Read every message of a recording, and say whether it is whole.
+
+    Example:
+        assert dejagaze.verify(dejagaze.run(speed="max")).whole
+    """
     with open_recording(Path(recording)) as opened:
         opened.check()
         start, heartbeats = opened.start(), list(opened.messages(Health))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polars as pl
 from live import ROOT, Command
+from PIL import Image
 
 import dejagaze
 
@@ -40,3 +41,20 @@ def test_the_live_example_prints_what_the_session_records(
     # What is sent before a listener has connected is not repeated.
     assert printed
     assert printed == expected[-len(printed) :]
+
+
+def test_the_study_from_trial_tables_loads_as_it_is_printed(tmp_path):
+    page = (ROOT / "docs/trial-tables.md").read_text()
+    (tmp_path / "experiment.toml").write_text(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])
+    tables = re.findall(r"In `(\S+\.csv)`.*?```csv\n(.*?)```", page, re.DOTALL)
+    for name, content in tables:
+        (tmp_path / name).write_text(content)
+    (tmp_path / "images").mkdir()
+    for shade, name in enumerate(sorted(set(re.findall(r"[\w-]+\.png", page)))):
+        Image.new("L", (300, 200), shade).save(tmp_path / "images" / name)
+
+    cohort = dejagaze.simulate(tmp_path, participants=2, out=tmp_path / "cohort", rate_hz=30)
+
+    older = dejagaze.load(cohort, where="group=older").viewings
+    assert older.filter(seen=1)["image"].to_list() == ["hat-a.png"]
+    assert older.filter(phase="pairs")["studied"].to_list() == ["key-a.png"]
