@@ -1,5 +1,7 @@
 """Training a model to keep: the method, its unsure margin, and how its viewings add up."""
 
+from contextlib import suppress
+
 import numpy as np
 import polars as pl
 from msgspec.structs import asdict, replace
@@ -16,6 +18,8 @@ from dejagaze.shared.methods.unsure import with_unsure
 
 # Enough to measure a few variances, and cheap even for the slowest method.
 MOST_PEOPLE, MOST_OF_EACH_CLASS, PEOPLE_FOR_SCALE = 60, 25, 10
+# A model that nobody could be held out from is taken to be weak.
+UNTESTED = Pooling(centre=0.0, separation=0.25)
 
 
 def train_to_keep(dataset: Dataset, recipe: Recipe, rows: Mask | None = None) -> Model:
@@ -28,7 +32,7 @@ def train_to_keep(dataset: Dataset, recipe: Recipe, rows: Mask | None = None) ->
     return Model(replace(model.description, pooling=pooling), model.parameters)
 
 
-def _pooling(model: Model, dataset: Dataset, recipe: Recipe, rows: Mask) -> Pooling | None:
+def _pooling(model: Model, dataset: Dataset, recipe: Recipe, rows: Mask) -> Pooling:
     """A model knows its training people, so each half is scored by a model of the other."""
     labels, random = dataset.labels(recipe.label), np.random.default_rng(recipe.seed)
     people = random.permutation(np.unique(dataset.people[rows & (labels != UNLABELLED)]))
@@ -38,15 +42,14 @@ def _pooling(model: Model, dataset: Dataset, recipe: Recipe, rows: Mask) -> Pool
     ).select(pl.col("draw").rank().over("person", "label") <= MOST_OF_EACH_CLASS)
     sample = rows & drawn.to_series().to_numpy()
     evidence = np.full(len(rows), np.nan)
-    try:
+    with suppress(InputError):  # half of the people may be too few to train on
         for half, held_out in inner_models(dataset, recipe, rows, labels, folds=2):
             evidence[held_out] = _evidence(half, dataset, held_out & sample)[held_out]
-    except InputError:  # half of the people are too few to train on
-        return None
     own = _evidence(model, dataset, sample & np.isin(dataset.people, people[:PEOPLE_FOR_SCALE]))
-    measured = measure_pooling(evidence, labels, dataset.people, dataset.in_phase("study"))
-    if measured is None or not (own_sd := viewing_sd(own, labels, dataset.people)):
-        return None
+    measured = (
+        measure_pooling(evidence, labels, dataset.people, dataset.in_phase("study")) or UNTESTED
+    )
+    own_sd = viewing_sd(own, labels, dataset.people) or 1.0
     # A model of half as many people is less sure, and all its log-odds are smaller.
     scaled = {
         name: value * own_sd / measured.viewing_sd for name, value in asdict(measured).items()

@@ -40,7 +40,7 @@ class Description(Struct, frozen=True, kw_only=True):
     seed: int
     unsure: Unsure | None = None
     pooling: Pooling | None = None
-    """None where it was not measured."""
+    """None in older models, which get the usual values."""
 
 
 @dataclass(frozen=True)

@@ -100,6 +100,12 @@ def test_a_verdict_pools_each_persons_test_viewings_of_a_set(cohort, model_file)
         dejagaze.predict(model_file, cohort, sets="categry")
 
 
+def test_a_model_of_one_person_is_never_sure_of_a_set(cohort):
+    others = [f"sim0{number}" for number in range(2, 7)]
+    model = dejagaze.train(cohort, method="all-features", exclude=others)
+    assert dejagaze.predict(model, cohort, sets="seen")["p_seen"].is_between(0.1, 0.9).all()
+
+
 def test_excluded_viewings_are_counted_by_class_and_judged_nowhere(changed):
     folder = changed({"excluded": pl.when(pl.col("trial") == 9).then(pl.lit("sneezed"))})
 
