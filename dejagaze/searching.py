@@ -114,7 +114,7 @@ def _conclude(recording: Path, index: Index, settings: Settings) -> None:
     found = Search(index, seed=settings.seed)
     with open_recording(recording) as opened:
         pages = recorded_pages(opened)
-        cut_short = sum(one.excluded is not None for one in opened.messages(Outcome))
+        cut_short = sum(outcome.excluded is not None for outcome in opened.messages(Outcome))
     for pictures, judgement in pages:
         found.learn(pictures, judgement)
     warnings = []

@@ -13,9 +13,9 @@ from dejagaze.shared.gaze.arrays import FIXATION_COLUMNS
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.detection.rate import estimate_rate_hz
 from dejagaze.shared.gaze.geometry import Box, Stimulus
+from dejagaze.shared.storage.gaze_tables import SAMPLE_STEP_MS
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import Study
-from dejagaze.shared.storage.study_folder import SAMPLE_STEP_MS
 from dejagaze.shared.storage.viewing_gaze import stored_fixations
 
 if TYPE_CHECKING:

@@ -1,7 +1,7 @@
 """Faults that the user can fix, as opposed to bugs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 # An option, unless it stands in a command that the message quotes.
@@ -37,3 +37,7 @@ def suggest(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name, choices, n=1, cutoff=0.75):
         return f"did you mean {nearest[0]!r}?"
     return f"choose from {', '.join(choices[:20])}{', ...' if len(choices) > 20 else ''}"
+
+
+def first_few(names: Sequence[str]) -> str:
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")

@@ -61,9 +61,9 @@ def doctor(experiment: Experiment = None, as_json: Json = False, **settings: Any
     if as_json:
         _print_json(checkup)
     else:
-        for one in checkup.checks:
-            status = "FAILED" if one.status == "failed" else one.status
-            say(f"{status:8} {one.check:14} {one.detail}")
+        for finding in checkup.checks:
+            status = "FAILED" if finding.status == "failed" else finding.status
+            say(f"{status:8} {finding.check:14} {finding.detail}")
     raise Exit(0 if checkup.ready else 1)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from dejagaze.importing.options import Options
 from dejagaze.importing.reading import Reading
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.storage.study_folder import SAMPLE_STEP_MS, TYPICAL_FIXATION_MS
+from dejagaze.shared.storage.gaze_tables import SAMPLE_STEP_MS, TYPICAL_FIXATION_MS
 
 TIME_UNITS_MS = {"s": 1000.0, "ms": 1.0, "us": 1e-3, "ns": 1e-6}
 UNIT_NAMES = {"s": "seconds", "ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}

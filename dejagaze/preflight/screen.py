@@ -11,7 +11,7 @@ import msgspec
 
 from dejagaze.preflight.findings import Finding
 from dejagaze.services.presenter.window.psychopy_canvas import USUAL_FRAME_MS, PsychoPyCanvas
-from dejagaze.shared.errors import InputError
+from dejagaze.shared.errors import InputError, serve_command_line
 from dejagaze.shared.session.plan import Plan
 from dejagaze.shared.session.settings import Settings
 
@@ -60,5 +60,6 @@ def _try_window(plan: Plan, display: int) -> list[Finding]:
 
 
 if __name__ == "__main__":
+    serve_command_line()
     findings = _try_window(*pickle.load(sys.stdin.buffer))
     print(f"\n{msgspec.json.encode(findings).decode()}")

@@ -46,4 +46,6 @@ def resume_message() -> Resume:
 
 
 def _versions() -> dict[str, str]:
-    return {"python": platform.python_version()} | {one: version(one) for one in PACKAGES}
+    return {"python": platform.python_version()} | {
+        package: version(package) for package in PACKAGES
+    }

@@ -36,7 +36,7 @@ class ReplayedSource(Player):
             key = onset.keys[0 if response else 1]
             inputs.append(Key(time_ms=onset.time_ms + max(rt_ms, 0), trial=onset.trial, key=key))
         offset_ms = onset.time_ms + gaze.length_ms
-        last_ms = max([offset_ms, *samples[-1:, TIME], *(one.time_ms for one in inputs)])
+        last_ms = max([offset_ms, *samples[-1:, TIME], *(event.time_ms for event in inputs)])
         return TrialPlayback(
             samples=samples,
             rate_hz=gaze.rate_hz,

@@ -46,7 +46,9 @@ class Node:
         self.controls: deque[Control] = deque(maxlen=100)
         self.news = True
         """Whether the others should hear from it before the next regular heartbeat."""
-        self.outboxes = {topic: Outbox() for topic, one in PUBLISHERS.items() if one == name}
+        self.outboxes = {
+            topic: Outbox() for topic, publisher in PUBLISHERS.items() if publisher == name
+        }
         self.inboxes = {topic: Inbox[Delivery]() for topic in SERVICES[name].listens}
         self.set_aside = 0
         self.resent = 0
@@ -195,6 +197,6 @@ class Node:
             # A publisher lets go only of what is committed.
             with open_recording(self.recording) as recording:
                 bodies = recording.bodies(reply.topic, inbox.last + 1, reply.first - 1) + bodies
-        ready = [delivery for one in bodies for delivery in self._accept(one)]
+        ready = [delivery for resent in bodies for delivery in self._accept(resent)]
         # What is gone, or came again and is still unreadable, will never come.
         return ready + inbox.give_up_before(reply.first + len(reply.bodies))

@@ -57,9 +57,9 @@ class Keys(Struct, frozen=True, forbid_unknown_fields=True):
                 self.__struct_fields__, self.__struct_encode_fields__, strict=True
             )
         )
-        for pair, one, other in (("seen and unseen", seen, unseen), ("yes and no", yes, no)):
-            if one == other:
-                raise InputError(f"{file}: keys: {pair} are both {one!r}; change one")
+        for pair, key, other in (("seen and unseen", seen, unseen), ("yes and no", yes, no)):
+            if key == other:
+                raise InputError(f"{file}: keys: {pair} are both {key!r}; change one")
         return Keys(seen, unseen, go_on, yes, no)
 
 

@@ -130,7 +130,7 @@ class PhasesText:
                 cross_ms = duration_ms
                 continue
             if not pools.get(pool):
-                filled = ", ".join(str(one) for one in pools if pools[one])
+                filled = ", ".join(str(filled_pool) for filled_pool in pools if pools[filled_pool])
                 raise InputError(f"{place}: pool {pool} has no images; choose from {filled}")
             draws.append(
                 Draw(
@@ -173,7 +173,7 @@ class PhasesText:
 
 def _pools(folder: Path, images: Collection[str]) -> dict[int, list[str]]:
     """The folder's own images, then each sub-folder's. An empty one keeps its number."""
-    names = [one.name for one in folder.iterdir() if one.is_dir() and one.name[0] != "."]
+    names = [entry.name for entry in folder.iterdir() if entry.is_dir() and entry.name[0] != "."]
     pools: dict[str, list[str]] = {name: [] for name in ("", *sorted(names, key=str.casefold))}
     for image in sorted(images, key=str.casefold):
         if image.lower() != CROSS_IMAGE:

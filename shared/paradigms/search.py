@@ -98,6 +98,10 @@ class SearchPages(Paradigm[CollagePhase]):
 
 
 def recorded_pages(recording: Recording) -> list[tuple[tuple[str, ...], Judgement]]:
-    finals = {one.trial: one for one in recording.messages(Prediction) if one.index is None}
+    finals = {
+        prediction.trial: prediction
+        for prediction in recording.messages(Prediction)
+        if prediction.index is None
+    }
     onsets = recording.messages(Onset)
-    return [(one.pictures, Judgement.of(finals.get(one.trial))) for one in onsets]
+    return [(onset.pictures, Judgement.of(finals.get(onset.trial))) for onset in onsets]

@@ -112,10 +112,10 @@ def stored_gaze(study: Study) -> list[StoredGaze]:
             study.viewings, study.samples.cast(dict.fromkeys(SAMPLE_COLUMNS, float)), SAMPLE_COLUMNS
         )
     else:
-        raw = [_as_one_eye(one.points) for one in sampled]
+        raw = [_as_one_eye(viewing.points) for viewing in sampled]
     return [
-        StoredGaze(length_ms=one.end_ms, samples=samples, rate_hz=one.rate_hz)
-        for one, samples in zip(sampled, raw, strict=True)
+        StoredGaze(length_ms=viewing.end_ms, samples=samples, rate_hz=viewing.rate_hz)
+        for viewing, samples in zip(sampled, raw, strict=True)
     ]
 
 

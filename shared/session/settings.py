@@ -154,7 +154,7 @@ def checked(name: str, value: object, place: str) -> Any:
 
 def _paths_as_text(value: object) -> object:
     if isinstance(value, list | tuple):
-        return [_paths_as_text(one) for one in value]
+        return [_paths_as_text(part) for part in value]
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 

@@ -116,7 +116,7 @@ class SimulatedParticipant:
         """Search the page's items until the key, or until it is taken away."""
         mind, path = self._begin(onset_ms)
         luck = [mind.gauss(0, 1) for _ in relevant]
-        signal = [self._habits.d_prime * one for one in relevant]
+        signal = [self._habits.d_prime * sought for sought in relevant]
         interest = [a + self._search_effect * b for a, b in zip(luck, signal, strict=True)]
         boxes = [item.box for item in stimulus.items]
         rt_ms = math.ceil(PageSearch(path, self._habits, boxes, interest).run() - onset_ms)

@@ -80,7 +80,7 @@ class PageSearch:
         random, habits = self._random, self._habits
         waiting, found = list(range(len(self._boxes))), None
         while waiting:
-            picture = random.choices(waiting, [self._pull(one) for one in waiting])[0]
+            picture = random.choices(waiting, [self._pull(place) for place in waiting])[0]
             waiting.remove(picture)
             dull = self._interest[picture] < DOUBT_CRITERION
             if dull and self._last is not None and random.random() < habits.skips:
@@ -103,8 +103,8 @@ class PageSearch:
         return math.exp(nearness + PERIPHERAL_SHARE * self._interest[picture])
 
     def _another(self, lure: float) -> int:
-        others = [one for one in range(len(self._boxes)) if one != self._last] or [0]
-        weights = [math.exp(lure * min(self._interest[one], CRITERION)) for one in others]
+        others = [place for place in range(len(self._boxes)) if place != self._last] or [0]
+        weights = [math.exp(lure * min(self._interest[place], CRITERION)) for place in others]
         return self._random.choices(others, weights)[0]
 
     def _inspect(self, picture: int) -> None:

@@ -150,7 +150,7 @@ def _joined(found: Sequence[_Found], name: str) -> Study:
         fixations=_all_stacked([study.fixations for study in studies]),
         samples=_all_stacked([study.samples for study in studies]),
         stimuli=_pooled_stimuli(studies),
-        image_files={image: one for study in studies for image, one in study.image_files.items()},
+        image_files={image: file for study in studies for image, file in study.image_files.items()},
         simulated=first.simulated,
         detector=first.detector,
     )
@@ -166,15 +166,15 @@ def _are_sessions_of(participant: str, *studies: Study) -> bool:
     return apart and both["experiment"].n_unique() == 1 and both["trial"].is_unique().all()
 
 
-def _difference(one: Study, other: Study) -> str | None:
-    if one.simulated != other.simulated:
+def _difference(study: Study, other: Study) -> str | None:
+    if study.simulated != other.simulated:
         return "one is simulated and the other is real"
-    if not one.screen.matches(other.screen):
-        return f"their screens are {one.screen} and {other.screen}"
-    if (one.fixations is None) != (other.fixations is None):
+    if not study.screen.matches(other.screen):
+        return f"their screens are {study.screen} and {other.screen}"
+    if (study.fixations is None) != (other.fixations is None):
         return "only one has a fixations table; `dejagaze export` gives the other one too"
-    for image in one.stimuli.keys() & other.stimuli.keys():
-        pairs = zip(astuple(one.stimuli[image]), astuple(other.stimuli[image]), strict=True)
+    for image in study.stimuli.keys() & other.stimuli.keys():
+        pairs = zip(astuple(study.stimuli[image]), astuple(other.stimuli[image]), strict=True)
         if any(ours and theirs and ours != theirs for ours, theirs in pairs):
             return f"{image!r} has another picture, category, place or parts in each"
     return None
@@ -184,8 +184,8 @@ def _pooled_stimuli(studies: Sequence[Study]) -> dict[str, Stimulus]:
     """All that any study knows of each image."""
     pooled: dict[str, Stimulus] = {}
     for study in studies:
-        for image, one in study.stimuli.items():
-            pairs = zip(astuple(pooled.get(image, one)), astuple(one), strict=True)
+        for image, stimulus in study.stimuli.items():
+            pairs = zip(astuple(pooled.get(image, stimulus)), astuple(stimulus), strict=True)
             pooled[image] = Stimulus(*(earlier or later for earlier, later in pairs))
     return pooled
 

@@ -28,7 +28,9 @@ def keep_pictures(folder: Path, files: Mapping[str, Path], hashes: Mapping[str, 
 def recorded_pictures(recording: Path, start: Start, onsets: Iterable[Onset]) -> dict[str, Path]:
     """By image, a file that still holds what was shown. An image with none is left out."""
     # A search lists its whole folder, so only the pictures on its pages count.
-    hashes: dict[str, str | None] = {image: one.sha256 for image, one in start.stimuli.items()}
+    hashes: dict[str, str | None] = {
+        image: stimulus.sha256 for image, stimulus in start.stimuli.items()
+    }
     for onset in onsets:
         hashes |= dict.fromkeys(onset.pictures) | onset.sha256
     found = {

@@ -36,14 +36,20 @@ def shows_several(viewings: pl.DataFrame) -> pl.Series:
 
 def column_text(viewings: pl.DataFrame, column: str) -> pl.Series:
     """Pooled studies may each spell the heading in their own way."""
-    found = [pl.col(one).cast(pl.String) for one in viewings.columns if plain_name(one) == column]
+    found = [
+        pl.col(heading).cast(pl.String)
+        for heading in viewings.columns
+        if plain_name(heading) == column
+    ]
     cells = pl.coalesce(*found, pl.lit(None, pl.String)).str.strip_chars()
     return viewings.with_columns(cells.alias(column))[column]
 
 
 def target_item(target: str | None, items: Sequence[str]) -> str | None:
     """The item that a cell names. A column of whole numbers with gaps is often saved as 1.0."""
-    return next((one for one in (target, (target or "").removesuffix(".0")) if one in items), None)
+    return next(
+        (name for name in (target, (target or "").removesuffix(".0")) if name in items), None
+    )
 
 
 def holds_pages(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus]) -> bool:

@@ -100,5 +100,5 @@ def _eight_bit(picture: Image.Image) -> Image.Image:
         return picture
     levels = np.nan_to_num(np.asarray(picture, np.float32))
     whites = (65535,) if picture.mode.startswith("I;16") else (1, 255, 65535)
-    white = next((one for one in whites if levels.max() <= one), levels.max())
+    white = next((level for level in whites if levels.max() <= level), levels.max())
     return Image.fromarray((levels * (255 / white)).clip(0, 255).round().astype(np.uint8))

@@ -39,7 +39,9 @@ def read_recorded_study(path: Path, *, each_eye: bool = False) -> Study | None:
         gaze = list(recording.messages(Gaze))
         sampled = start.setup.detector is not None
         parts = _by_trial(onsets, offsets, gaze)
-        points = [merge_eyes(part, one.time_ms) for part, one in zip(parts, onsets, strict=True)]
+        points = [
+            merge_eyes(part, onset.time_ms) for part, onset in zip(parts, onsets, strict=True)
+        ]
         if recording.damaged:
             caution(f"{path}: some of its gaze is damaged, so those viewings are excluded.")
         if note := _unfinished(recording, start, len(onsets)):
@@ -69,7 +71,9 @@ def _unfinished(recording: Recording, start: Start, viewings: int) -> str | None
 
 
 def _stored_fixations(recording: Recording, start: Start) -> pl.DataFrame:
-    rows = [(start.participant, one.trial, *one.fixation) for one in recording.messages(Stored)]
+    rows = [
+        (start.participant, stored.trial, *stored.fixation) for stored in recording.messages(Stored)
+    ]
     table = pl.DataFrame(rows, FIXATION_TYPES, orient="row")
     return table.with_columns(pl.col(FIXATION_COLUMNS).fill_nan(None))
 

@@ -67,8 +67,8 @@ def recorded_viewings(
     finals = {(m.trial, m.model): m for m in recording.messages(Prediction) if m.index is None}
     models = {column: roster.answering(task) for column, task in LIVE_COLUMNS.items()}
     accuracies = list(recording.messages(Accuracy))
-    crosses = {one.trial: one.error_deg for one in accuracies}
-    dots = [one for one in accuracies if one.check is not None]
+    crosses = {cross.trial: cross.error_deg for cross in accuracies}
+    dots = [dot for dot in accuracies if dot.check is not None]
     failed = {check.check for check in recording.messages(Validation) if check.problem}
     doubtful = maybe_shown(recording)
     replayed = start.experiment_text is None

@@ -105,7 +105,7 @@ class Recording:
         return next((seq for seq, _ in self._backwards(topic)), 0)
 
     def latest_ms(self) -> float:
-        return max(next((row[1] for row in self._backwards(one)), 0.0) for one in PUBLISHERS)
+        return max(next((row[1] for row in self._backwards(topic)), 0.0) for topic in PUBLISHERS)
 
     def numbers(self, topic: str) -> list[int]:
         query = "SELECT seq FROM messages WHERE topic = ? ORDER BY seq"

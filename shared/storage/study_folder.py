@@ -1,17 +1,23 @@
 """The study folder: a study as plain tables."""
 
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 import polars as pl
 
-from dejagaze.shared.errors import InputError
-from dejagaze.shared.gaze.geometry import Box, Item, Screen, ScreenTable, Stimulus
+from dejagaze.shared.errors import InputError, first_few
+from dejagaze.shared.gaze.geometry import Box, Item, ScreenTable, Stimulus
 from dejagaze.shared.ids import plain_id
 from dejagaze.shared.storage.cells import ANSWERS
+from dejagaze.shared.storage.gaze_tables import (
+    account_for_missing_gaze,
+    read_fixations,
+    read_samples,
+    refuse_rows,
+)
 from dejagaze.shared.storage.new_paths import new_folder
 from dejagaze.shared.storage.page_columns import (
     LIVE_TYPES,
@@ -21,9 +27,7 @@ from dejagaze.shared.storage.page_columns import (
     shows_several,
 )
 from dejagaze.shared.storage.study import (
-    FIXATION_TYPES,
     KEY,
-    SAMPLE_TYPES,
     SESSION_TYPES,
     VIEWING_TYPES,
     Study,
@@ -37,14 +41,6 @@ TABLES = ("viewings", "fixations", "samples", "items", "placements", "participan
 BOX = ("left", "top", "width", "height")
 ITEM_TYPES = {"image": pl.String(), "item": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
 PLACEMENT_TYPES = {"image": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
-# Ten times beyond the slowest and the fastest tracker: such steps are another unit.
-SAMPLE_STEP_MS = (0.05, 400.0)
-TYPICAL_FIXATION_MS = (10.0, 20_000.0)
-# Fewer points than this may all lie in an odd place by chance.
-ENOUGH_POINTS = 50
-# Viewings with no gaze at the end of a session: fewer may be chance, and more are a damaged table.
-MIN_MISSING_RUN, MAX_MISSING_SHARE = 3, 0.25
-MOSTLY_LOST = 0.5
 OUR_TYPES = SESSION_TYPES | PAGE_TYPES | LIVE_TYPES
 
 TableFormat = Literal["csv", "parquet"]
@@ -76,13 +72,15 @@ def read_study_folder(
         raise InputError(f"{folder}: study format {header.format} is too new; upgrade dejagaze")
     viewings = with_participants(_read_viewings(folder) if viewings is None else viewings, folder)
     screen = header.screen.resolve(folder / "study.toml")
-    fixations = _read_fixations(folder, viewings, screen)
-    samples = _read_samples(folder, viewings, screen) if samples is None else samples
+    fixations_file, samples_file = _find_table(folder, "fixations"), _find_table(folder, "samples")
+    fixations = read_fixations(fixations_file, viewings, screen) if fixations_file else None
+    if samples is None and samples_file:
+        samples = read_samples(samples_file, viewings, screen)
     if fixations is None and samples is None:
         raise InputError(f"{folder}: no gaze; add fixations.csv or samples.csv")
-    for name, gaze in (("fixations", fixations), ("samples", samples)):
+    for file, gaze in ((fixations_file, fixations), (samples_file, samples)):
         if gaze is not None:
-            _account_for_missing_gaze(viewings, gaze, _find_table(folder, name) or folder)
+            account_for_missing_gaze(viewings, gaze, file or folder)
     files = _picture_files(folder)
     return Study(
         name=folder.resolve().name,
@@ -152,20 +150,19 @@ def _picture_files(folder: Path) -> dict[str, Path]:
             files[name] = file
     if outside:
         caution(
-            f"{images}: links that lead out of this folder are not followed ({_some(outside)}); "
-            "copy the pictures here."
+            f"{images}: links that lead out of this folder are not followed "
+            f"({first_few(outside)}); copy the pictures here."
         )
     return files
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if names[5:] else "")
 
 
 def _shown(viewings: pl.DataFrame) -> list[str]:
     """The images, and the pictures on those that are pages."""
     cells = viewings.get_column("pictures", default=pl.Series()).unique()
-    return [*viewings["image"].unique(), *(one for cell in cells for one in pictures_in_cell(cell))]
+    return [
+        *viewings["image"].unique(),
+        *(picture for cell in cells for picture in pictures_in_cell(cell)),
+    ]
 
 
 def _find_table(folder: Path, name: str) -> Path | None:
@@ -200,7 +197,7 @@ def checked_viewings(table: pl.DataFrame, path: Path) -> pl.DataFrame:
         ),
     }
     for problem, condition in faults.items():
-        _refuse_rows(table.filter(condition), path, problem)
+        refuse_rows(table.filter(condition), path, problem)
     return table.sort(KEY)
 
 
@@ -229,7 +226,7 @@ def with_participants(viewings: pl.DataFrame, folder: Path) -> pl.DataFrame:
         for name in viewings["participant"].unique(maintain_order=True)
     }
     if missing := [name for name, row in own.items() if row is None]:
-        caution(f"{path}: has no row for {_some(missing)}, so their cells are empty.")
+        caution(f"{path}: has no row for {first_few(missing)}, so their cells are empty.")
     added = people.select(
         pl.exclude("participant").gather(
             viewings["participant"].replace_strict(own, return_dtype=pl.Int64)
@@ -239,7 +236,7 @@ def with_participants(viewings: pl.DataFrame, folder: Path) -> pl.DataFrame:
         if name in VIEWING_TYPES:
             raise InputError(f"{path}: {name!r} is a column of the viewings; rename it here")
         differs = viewings[name].cast(pl.String) != added[name].cast(pl.String)
-        _refuse_rows(
+        refuse_rows(
             viewings.filter(differs), path, f"has another {name} in the viewings; correct one"
         )
         added = added.with_columns(
@@ -253,97 +250,6 @@ def _reason(column: str) -> pl.Expr:
     answer = pl.col(column).str.to_lowercase().replace_strict(ANSWERS, default=None)
     marked = pl.lit(f"marked as {column}")
     return pl.when(answer.is_null()).then(column).when(answer == 1).then(marked).alias(column)
-
-
-def _read_fixations(folder: Path, viewings: pl.DataFrame, screen: Screen) -> pl.DataFrame | None:
-    path = _find_table(folder, "fixations")
-    if path is None:
-        return None
-    table = _read_gaze(path, FIXATION_TYPES, ["x", "y"], viewings)
-    _refuse_other_coordinates(table, screen, path)
-    _refuse_rows(table.filter(pl.col("duration_ms") < 0), path, "has a negative duration_ms")
-    _refuse_other_unit(table["duration_ms"], TYPICAL_FIXATION_MS, path, "the median duration_ms")
-    # Where any onset is unknown, the file's order is the only order there is.
-    order = pl.when(pl.col("onset_ms").null_count().over(KEY) == 0).then("onset_ms")
-    table = table.sort(*KEY, order, maintain_order=True)
-    steps = table["onset_ms"].diff()
-    _refuse_other_unit(
-        steps.filter(steps > 0), TYPICAL_FIXATION_MS, path, "the median step of onset_ms"
-    )
-    return table
-
-
-def _read_samples(folder: Path, viewings: pl.DataFrame, screen: Screen) -> pl.DataFrame | None:
-    path = _find_table(folder, "samples")
-    if path is None:
-        return None
-    table = _read_gaze(path, SAMPLE_TYPES, ["time_ms", "x", "y"], viewings)
-    _refuse_other_coordinates(table, screen, path)
-    _refuse_rows(table.filter(pl.col("time_ms").is_null()), path, "has a sample with no time_ms")
-    if not _in_order(table):  # most are, and sorting copies them all
-        table = table.sort(*KEY, "time_ms", maintain_order=True)
-    steps = table["time_ms"].diff()
-    _refuse_other_unit(steps.filter(steps > 0), SAMPLE_STEP_MS, path, "the median step of time_ms")
-    return table
-
-
-def _in_order(samples: pl.DataFrame) -> bool:
-    starts = _run_starts(samples)
-    runs = samples.select(KEY).filter(starts)
-    forwards = (starts | (samples["time_ms"].diff() >= 0)).all()
-    return forwards and runs.equals(runs.unique().sort(KEY))
-
-
-def _run_starts(gaze: pl.DataFrame) -> pl.Series:
-    """Marks each row that is of another viewing than the row before."""
-    changes = (pl.col(name).ne_missing(pl.col(name).shift()) for name in KEY)
-    return gaze.select(pl.any_horizontal(changes)).to_series()
-
-
-def _read_gaze(
-    path: Path, types: Mapping[str, pl.DataType], required: list[str], viewings: pl.DataFrame
-) -> pl.DataFrame:
-    table = read_table(path, types, required=[*KEY, *required])
-    runs = table.select(KEY).filter(_run_starts(table))
-    strays = runs.join(viewings, on=KEY, how="anti", maintain_order="left")
-    _refuse_rows(strays, path, "is not in the viewings table; add it there or delete its rows")
-    return table
-
-
-def _account_for_missing_gaze(viewings: pl.DataFrame, gaze: pl.DataFrame, path: Path) -> None:
-    """In a table that was cut short, people's gaze stops early or never starts.
-
-    Single viewings without gaze are normal, and so are those whose own row gives a reason.
-    """
-    ends = gaze.select(KEY).filter(_run_starts(gaze)).group_by("participant").max()
-    last = pl.col("last")
-    people = (
-        viewings.select(*KEY, "aborted", "excluded", "lost_share")
-        .join(ends.rename({"trial": "last"}), on="participant", how="left", maintain_order="left")
-        .filter(
-            last.is_null() | (pl.col("trial") > last),
-            pl.col("aborted").is_null() & pl.col("excluded").is_null(),
-            pl.col("lost_share").fill_null(0) < MOSTLY_LOST,
-        )
-        .group_by("participant", maintain_order=True)
-        .agg(missing=pl.len(), last=last.first())
-        .filter(pl.col("last").is_null() | (pl.col("missing") >= MIN_MISSING_RUN))
-    )
-    if people.is_empty():
-        return
-    missing = people["missing"].sum()
-    names = [
-        name if trial is None else f"{name} after trial {trial}"
-        for name, trial in people.select("participant", "last").rows()
-    ]
-    problem = f"{path}: no gaze for {missing:,} of {viewings.height:,} viewings ({_some(names)})"
-    hint = (
-        "If the file was cut short, copy it again; if that gaze was never recorded, say so in "
-        "those viewings' column `excluded`"
-    )
-    if missing >= max(MIN_MISSING_RUN, MAX_MISSING_SHARE * viewings.height):
-        raise InputError(f"{problem}. {hint}")
-    caution(f"{problem}. {hint}.")
 
 
 def _read_stimuli(folder: Path, viewings: pl.DataFrame) -> dict[str, Stimulus]:
@@ -374,34 +280,3 @@ def _read_boxes(folder: Path, name: str, types: Mapping[str, pl.DataType]) -> pl
     if (broken := table.filter(~sound)).height:
         raise InputError(f"{path}: a box of {broken['image'][0]!r} is incomplete or has no area")
     return table
-
-
-def _refuse_rows(rows: pl.DataFrame, path: Path, problem: str) -> None:
-    if rows.height:
-        participant, trial = rows.select(KEY).row(0)
-        raise InputError(f"{path}: participant {participant!r}, trial {trial} {problem}")
-
-
-def _refuse_other_unit(
-    values: pl.Series, plausible_ms: tuple[float, float], path: Path, what: str
-) -> None:
-    median = values.median()
-    if isinstance(median, float) and not plausible_ms[0] <= median <= plausible_ms[1]:
-        raise InputError(f"{path}: {what} is {median:g}; convert the times to milliseconds")
-
-
-def _refuse_other_coordinates(table: pl.DataFrame, screen: Screen, path: Path) -> None:
-    x, y = pl.col("x"), pl.col("y")
-    known = x.is_not_null() & y.is_not_null() & ((x != 0) | (y != 0))
-    count, tiny, on_screen = table.select(
-        count=known.sum(),
-        tiny=(x.is_between(-2, 2) & y.is_between(-2, 2)).filter(known).mean(),
-        on_screen=(x.is_between(0, screen.width_px) & y.is_between(0, screen.height_px))
-        .filter(known)
-        .mean(),
-    ).row(0)
-    if count >= ENOUGH_POINTS and (tiny > 0.5 or on_screen < 0.5):
-        where = "within 2 of the origin" if tiny > 0.5 else f"off a screen of {screen}"
-        raise InputError(
-            f"{path}: most gaze lies {where}; give x and y in pixels from the top left"
-        )

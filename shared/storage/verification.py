@@ -95,7 +95,9 @@ def verify(recording: str | os.PathLike[str]) -> Verification:
 
 def _latency(recording: Recording) -> Latency:
     # A fixation and its prediction on either side of a resumption are on different clocks.
-    interrupted = {one.trial for one in recording.messages(Outcome) if one.excluded == INTERRUPTED}
+    interrupted = {
+        outcome.trial for outcome in recording.messages(Outcome) if outcome.excluded == INTERRUPTED
+    }
     latencies_ms = [
         (prediction.sent_ns - prediction.cause_ns) / 1e6
         for prediction in recording.messages(Prediction)

@@ -121,7 +121,7 @@ def test_studies_from_one_design_keep_their_own_lists_and_are_told_apart(lab, ca
 )
 def test_a_changed_design_is_refused_with_what_changed(any_lab, old, new, named):
     edit(any_lab / "shapes/experiment.toml", old, new)
-    with pytest.raises(dejagaze.InputError, match=f"{named}.*another folder with --out"):
+    with pytest.raises(dejagaze.InputError, match=f"{named}.*another folder with `out`"):
         plan(any_lab)
 
 

@@ -61,7 +61,7 @@ def test_a_search_that_loses_its_classifier_and_is_broken_off_gets_its_gallery(c
         ({"tracker": "tobii", "model": None}, "needs a model; record a collage"),
         ({"tracker": "tobii"}, "never scores a real person"),
         ({"tracker": "mouse", "relevant": "red"}, "only for the simulated searcher"),
-        ({"model": ["page.model", "item.model"]}, "one model, not 2; give --model once"),
+        ({"model": ["page.model", "item.model"]}, "one model, not 2; give `model` once"),
         ({"relevant": "reds"}, "did you mean 'red'"),
         ({"grid": "2 by 2"}, "such as 3x2"),
         ({"grid": "10x10"}, "under 2 degrees"),

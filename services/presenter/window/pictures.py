@@ -91,5 +91,5 @@ class Pictures:
         plan, stimulus = self._plan, self._plan.stimuli[picture.image]
         if not picture.pictures:
             return render(plan.image_files[picture.image], stimulus, self._background)
-        files = [(plan.image_files[one], plan.picture_hashes[one]) for one in picture.pictures]
+        files = [(plan.image_files[name], plan.picture_hashes[name]) for name in picture.pictures]
         return render_page(files, stimulus, self._background)

@@ -23,7 +23,9 @@ def open_window(layout: Layout, display: int) -> Any:
 
         screens = pyglet.canvas.get_display().get_screens()
     if display >= len(screens):
-        found = ", ".join(f"{n} ({one.width}x{one.height})" for n, one in enumerate(screens))
+        found = ", ".join(
+            f"{n} ({screen.width}x{screen.height})" for n, screen in enumerate(screens)
+        )
         raise InputError(f"no screen {display}; set --display to one of: {found}")
     check_size(layout, display, screens[display].width, screens[display].height)
     with _explained(), quietly():

@@ -64,7 +64,7 @@ def test_tables_may_be_gzipped_or_parquet(tmp_path):
 @pytest.mark.parametrize(
     ("tables", "message"),
     [
-        ({"viewings": VIEWINGS + "007,1,c,1,\n"}, "'007', trial 1 stands twice"),
+        ({"viewings": VIEWINGS + "007,1,c,1,\n"}, "'007', trial 1 appears twice"),
         ({"viewings": VIEWINGS + "007,3,c,maybe,\n"}, "line 4: seen 'maybe' is not 1 or 0"),
         ({"viewings": VIEWINGS + "007,3.5,c,1,\n"}, "line 4: trial '3.5' is not a whole"),
         ({"viewings": VIEWINGS + ",3,c,1,\n"}, "line 4: participant is empty"),

@@ -62,5 +62,7 @@ def _advice(eyes: list[Eye], best_mm: float) -> str | None:
     strays = [
         off / leeway for off, leeway in zip((right, up, away - best_mm), LEEWAY_MM, strict=True)
     ]
-    stray, (if_low, if_high) = max(zip(strays, ADVICE, strict=True), key=lambda one: abs(one[0]))
+    stray, (if_low, if_high) = max(
+        zip(strays, ADVICE, strict=True), key=lambda offset: abs(offset[0])
+    )
     return None if abs(stray) <= 1 else if_low if stray < 0 else if_high

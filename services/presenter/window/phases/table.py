@@ -4,14 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from dejagaze.services.presenter.window.booth import Booth, Waits
-from dejagaze.services.presenter.window.phases.calibration import calibrate
+from dejagaze.services.presenter.window.phases.calibration import calibrate, validate
 from dejagaze.services.presenter.window.phases.demo import demonstrate
 from dejagaze.services.presenter.window.phases.eye_trigger import await_gaze
 from dejagaze.services.presenter.window.phases.head_position import guide_head
-from dejagaze.services.presenter.window.phases.instruction import instruct
-from dejagaze.services.presenter.window.phases.rest import rest
-from dejagaze.services.presenter.window.phases.score import show_score
-from dejagaze.services.presenter.window.phases.validation import validate
+from dejagaze.services.presenter.window.phases.texts import instruct, rest, show_score
 from dejagaze.shared.experiments import phases
 
 PHASES: dict[type[phases.Interlude], Callable[[Booth, Any], Waits]] = {
