@@ -1,7 +1,6 @@
 """One table of a study folder, read as people save it or refused with the place of the fault."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
@@ -14,10 +13,18 @@ import polars as pl
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.storage.cells import LINE, Cells, may_be_grouped
 from dejagaze.shared.storage.new_paths import replaced_file
-from dejagaze.shared.storage.text import HEAD_BYTES, find_header, open_bytes, plain_utf8
+from dejagaze.shared.storage.text import (
+    HEAD_BYTES,
+    MAX_SWELLING,
+    SMALL_BYTES,
+    find_header,
+    plain_utf8,
+    read_whole,
+    swollen,
+)
 
 SUFFIXES = (".csv", ".csv.gz", ".parquet")
-MAX_TABLE_BYTES = 8_000_000_000
+MAX_PARQUET_CELLS = 2_000_000_000
 FORMULA_START = r"[=+\-@\t\r]"
 
 
@@ -89,13 +96,19 @@ def plain_name(column: str) -> str:
 
 
 def _read_parquet(path: Path) -> pl.DataFrame:
-    return pl.read_parquet(path, glob=False).with_row_index(LINE, offset=1)
+    stored = pl.scan_parquet(path, glob=False)
+    cells = stored.select(pl.len()).collect().item() * len(stored.collect_schema())
+    if cells > MAX_PARQUET_CELLS:
+        raise InputError(f"{path}: over the limit of {MAX_PARQUET_CELLS:,} cells; split the study")
+    if cells > max(SMALL_BYTES, MAX_SWELLING * path.stat().st_size):  # at a byte a cell
+        raise swollen(path)
+    return stored.collect().with_row_index(LINE, offset=1)
 
 
 def _read_csv(
     path: Path, types: Mapping[str, pl.DataType], required: Collection[str]
 ) -> pl.DataFrame:
-    content = plain_utf8(_whole_file(path), path)
+    content = plain_utf8(read_whole(path), path)
     head = content[:HEAD_BYTES].decode(errors="ignore")
     found = find_header(head, lambda cells: len({*map(plain_name, cells)} & {*types}))
     if found is None:
@@ -121,15 +134,6 @@ def _read_csv(
         .drop(name for name in unnamed if table[name].null_count() == table.height)
         .pipe(restored)
     )
-
-
-def _whole_file(path: Path) -> bytes:
-    content = io.BytesIO()
-    with open_bytes(path) as file:
-        while content.write(file.read(1 << 24)):
-            if content.tell() > MAX_TABLE_BYTES:
-                raise InputError(f"{path}: over the limit of 8 GB for CSV; save it as Parquet")
-    return content.getvalue()
 
 
 def _with_plain_numbers(

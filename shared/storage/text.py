@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from charset_normalizer import CharsetMatch, from_bytes
@@ -18,6 +18,11 @@ from dejagaze.shared.errors import InputError
 
 MAX_TOML_BYTES = 1_000_000
 MAX_TITLE_ROWS = 60
+MAX_WHOLE_BYTES = 8_000_000_000
+MAX_STREAMED_BYTES = 200_000_000_000
+# Tables of gaze pack to about a quarter, and the most repetitive exports to about a fiftieth.
+MAX_SWELLING = 200
+SMALL_BYTES = 50_000_000  # up to here, a file may swell as it likes
 HEAD_BYTES = 1 << 18
 BLOCK_CHARACTERS = 1 << 24
 GZIP_MAGIC = b"\x1f\x8b"
@@ -57,31 +62,77 @@ def _oddness(match: CharsetMatch) -> tuple[bool, bool, int]:
     return "\0" in start, not {"\r", "\n"} & set(start), ENCODINGS.index(match.encoding)
 
 
+class _Unpacked(io.RawIOBase):
+    """A gzip's content. It need not be unpacked to its end to be found too large."""
+
+    def __init__(self, path: Path, packed: io.BufferedReader, limit: int) -> None:
+        self._path, self._packed, self._limit = path, packed, limit
+        self._content = gzip.GzipFile(fileobj=packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._content.readinto(memoryview(buffer)[:HEAD_BYTES])
+        if (unpacked := self._content.tell()) > min(SMALL_BYTES, self._limit):
+            swelling = unpacked / self._packed.tell()
+            _refuse_size(self._path, swelling * self._path.stat().st_size, self._limit)
+            if swelling > MAX_SWELLING:
+                raise swollen(self._path)
+        return count
+
+
+def swollen(path: Path) -> InputError:
+    return InputError(
+        f"{path}: unpacks to over the limit of {MAX_SWELLING} times its size, which gaze never "
+        "does; copy it again, or save it unpacked"
+    )
+
+
+def _refuse_size(path: Path, size: float, limit: int) -> None:
+    if size > limit:
+        raise InputError(
+            f"{path}: holds about {size / 1e6:,.0f} MB, over the limit of {limit / 1e6:,.0f} MB; "
+            "split it, or save a study's table as Parquet"
+        )
+
+
 @contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedReader | gzip.GzipFile]:
-    """A file, unpacked if it is gzipped, whatever its name."""
+def open_bytes(path: Path, limit: int = MAX_STREAMED_BYTES) -> Iterator[io.BufferedReader]:
+    """A file of at most `limit` bytes, unpacked if it is gzipped, whatever its name."""
     try:
         with path.open("rb") as file:
-            yield gzip.GzipFile(fileobj=file) if file.peek(2).startswith(GZIP_MAGIC) else file
+            _refuse_size(path, path.stat().st_size, limit)
+            packed = file.peek(2).startswith(GZIP_MAGIC)
+            yield io.BufferedReader(_Unpacked(path, file, limit), HEAD_BYTES) if packed else file
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or f"{error}; copy it again"
         raise InputError(f"{path}: cannot be read: {reason}") from error
 
 
+def read_whole(path: Path, limit: int = MAX_WHOLE_BYTES) -> bytes:
+    content = io.BytesIO()
+    with open_bytes(path, limit) as file:
+        while block := file.read(1 << 24):
+            content.write(block)
+            if len(block) == 1 << 24 and b"\n" not in block and b"\r" not in block:
+                raise InputError(f"{path}: a line is over the limit of 16 MB, so it is no table")
+    return content.getvalue()
+
+
 def read_blocks(path: Path, characters: int | None = None) -> Generator[str, None, None]:
-    """A text file of any size, as blocks of whole lines that end in a line feed alone."""
+    """A large text file, as blocks of whole lines that end in a line feed alone."""
     characters = characters or BLOCK_CHARACTERS
     with open_bytes(path) as file:
         head = file.read(HEAD_BYTES)
-        if len(head) == HEAD_BYTES:  # half a character at its end would rule out UTF-8
-            while not head[-1:].isascii():
-                head = head[:-2]
-        file.seek(0)
-        # A stray byte further on stays visible, and distinct from any other.
-        text = io.TextIOWrapper(file, _match(head, path).encoding, "backslashreplace", newline="")
-        with text:
-            while block := text.read(characters) + text.readline(HEAD_BYTES):
-                yield plain_lines(block)
+    if len(head) == HEAD_BYTES:  # half a character at its end would rule out UTF-8
+        while not head[-1:].isascii():
+            head = head[:-2]
+    encoding = _match(head, path).encoding
+    # A stray byte further on stays visible, and distinct from any other.
+    with open_bytes(path) as file, io.TextIOWrapper(file, encoding, "backslashreplace", "") as text:
+        while block := text.read(characters) + text.readline(HEAD_BYTES):
+            yield plain_lines(block)
 
 
 def read_head(path: Path) -> str:

@@ -17,7 +17,7 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import ScreenTable
 from dejagaze.shared.storage.cells import LINE, Cells
 from dejagaze.shared.storage.tables import read_table
-from dejagaze.shared.storage.text import decode, explain, open_bytes, read_blocks
+from dejagaze.shared.storage.text import decode, explain, plain_utf8, read_whole
 
 GAZE_COLUMNS = {
     "timestamp": "time",
@@ -25,6 +25,7 @@ GAZE_COLUMNS = {
     "y_coordinate": "y",
     "pupil_size": "pupil",
 }
+MAX_SIDECAR_BYTES = 10_000_000
 IMAGE_COLUMNS = ["stim_file", "image"]
 ORIGINS = {("left", "top"): "pixels", ("bottom", "left"): "bottom-left"}
 
@@ -68,11 +69,11 @@ def sidecar(path: Path) -> dict[str, Any]:
     """By the inheritance principle: what lies nearer the file overrides."""
     merged: dict[str, Any] = {}
     for file in _inherited(path, path.name.partition(".")[0].rpartition("_")[2] + ".json"):
-        with open_bytes(file) as stream:
-            try:
-                merged |= msgspec.json.decode(decode(stream.read(), file), type=dict[str, Any])
-            except msgspec.DecodeError as error:
-                raise InputError(f"{file}: {explain(error)}; mend the JSON") from error
+        text = decode(read_whole(file, MAX_SIDECAR_BYTES), file)
+        try:
+            merged |= msgspec.json.decode(text, type=dict[str, Any])
+        except msgspec.DecodeError as error:
+            raise InputError(f"{file}: {explain(error)}; mend the JSON") from error
     return merged
 
 
@@ -92,9 +93,9 @@ def _inherited(path: Path, ending: str) -> Iterator[Path]:
 
 def read_cells(path: Path, columns: list[str]) -> pl.DataFrame:
     """A physio table as text, with the numbers of its lines."""
-    text = "\t".join(columns) + "\n" + "".join(read_blocks(path))
+    content = ("\t".join(columns) + "\n").encode() + plain_utf8(read_whole(path), path)
     try:
-        cells = pl.read_csv(text.encode(), separator="\t", infer_schema=False, null_values="n/a")
+        cells = pl.read_csv(content, separator="\t", infer_schema=False, null_values="n/a")
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"{path}: its cells do not fit the sidecar's Columns; mend either"
