@@ -1,6 +1,6 @@
 """Time and peak memory of `dejagaze import` by file size, and ASC reading beside pymovements.
 
-    python benchmarks/import_speed.py [--megabytes 250 500 1000] [--scratch DIR]
+    python benchmarks/import_speed.py [--megabytes 250 500 1000] [--scratch DIR] [--against PROGRAM]
 
 The files are synthetic. Needs the `benchmark` extra, and free disk of three times the largest size.
 """
@@ -81,10 +81,10 @@ def write(path: Path, trials: Iterator[str], megabytes: int) -> Path:
     return path
 
 
-def run_import(file: Path) -> tuple[float, float, float]:
+def run_import(program: Path, file: Path) -> tuple[float, float, float]:
     """The whole command's seconds, processor seconds and peak resident megabytes."""
     out = file.with_name("study")
-    command = [Path(sys.executable).with_name("dejagaze"), "import", file, "--out", out, *SCREEN]
+    command = [program, "import", file, "--out", out, *SCREEN]
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         complaint = process.stderr.read().decode()
@@ -127,13 +127,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--megabytes", type=int, nargs="*", default=[250, 500, 1000])
     parser.add_argument("--scratch", type=Path, help="where the files are made")
+    parser.add_argument("--against", type=Path, help="another dejagaze, to run on the same files")
     arguments = parser.parse_args()
+    programs = [Path(sys.executable).with_name("dejagaze"), *filter(None, [arguments.against])]
     with TemporaryDirectory(dir=arguments.scratch) as scratch:
         for name, trials in (("EyeLink ASC", asc_trials), ("Tobii Pro Lab", pro_lab_trials)):
             for megabytes in arguments.megabytes:
-                seconds, cpu, peak = run_import(write(Path(scratch, "export"), trials(), megabytes))
-                figures = f"{seconds:7.1f} s{cpu:7.1f} s of CPU{peak:7.0f} MB peak"
-                print(f"{name:14}{megabytes:6} MB{figures}", flush=True)
+                file = write(Path(scratch, "export"), trials(), megabytes)
+                for program in programs:
+                    seconds, cpu, peak = run_import(program, file)
+                    figures = f"{seconds:7.1f} s{cpu:7.1f} s of CPU{peak:7.0f} MB peak"
+                    print(f"{name:14}{megabytes:6} MB{figures}  {program}", flush=True)
         side_by_side(Path(scratch))
 
 

@@ -28,7 +28,7 @@ def import_files(
     width_mm: Annotated[float | None, Option(metavar="N", help="The screen's width.")] = None,
     distance_mm: Annotated[float | None, Option(metavar="N", help="From eye to screen.")] = None,
     columns: Annotated[
-        str | None, Option(metavar="MAP", help="Such as time=T,x=GazeX,y=GazeY, or a TOML file.")
+        str | None, Option(metavar="MAP", help="Such as time=T,x=GazeX,y=3, or a TOML file.")
     ] = None,
     labels: Annotated[
         str | None,
@@ -36,6 +36,9 @@ def import_files(
             metavar="FROM",
             help="COLUMN, COLUMN=VALUE, a table's file, or repeat (seen when shown before).",
         ),
+    ] = None,
+    images: Annotated[
+        Path | None, Option(metavar="FOLDER", help="The pictures, to copy into the study.")
     ] = None,
     participant: Annotated[
         str | None, Option(metavar="ID", help="The one person in all the files.")
@@ -48,10 +51,10 @@ def import_files(
         Option(metavar="IMAGE", help="No viewing, such as 'cross*'. May be repeated."),
     ] = None,
     onset: Annotated[
-        str | None, Option(metavar="MESSAGE", help="EyeLink: the message at a picture's onset.")
+        str | None, Option(metavar="MESSAGE", help="The message at a picture's onset.")
     ] = None,
     offset: Annotated[
-        str | None, Option(metavar="MESSAGE", help="EyeLink: the message at its offset.")
+        str | None, Option(metavar="MESSAGE", help="The message at its offset.")
     ] = None,
     time_unit: Annotated[str | None, Option(metavar="UNIT", help="s, ms, us or ns.")] = None,
     coordinates: Annotated[
@@ -68,6 +71,7 @@ def import_files(
         distance_mm=distance_mm,
         columns=columns,
         labels=labels,
+        images=images,
         participant=participant,
         id_pattern=id_pattern,
         skip=skip or (),

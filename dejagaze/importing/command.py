@@ -2,18 +2,26 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
+
 from dejagaze.feedback import working
+from dejagaze.importing.checks import doubts
+from dejagaze.importing.cutting import cut_viewings
 from dejagaze.importing.formats.bids import eye_files, is_bids_gaze
+from dejagaze.importing.formats.eyelink_asc import recording_date
 from dejagaze.importing.formats.table import reader_for
 from dejagaze.importing.gaze_table import write_gaze
 from dejagaze.importing.labels import label_column, labelled
+from dejagaze.importing.messages import is_calibration
 from dejagaze.importing.options import Options, parse_columns, parse_screen
 from dejagaze.importing.own_exports import is_own_bids, read_own_bids, tally_of
+from dejagaze.importing.pictures import pictures_in, with_pictures
 from dejagaze.importing.reading import Reading
 from dejagaze.importing.screen import GivenScreen
 from dejagaze.importing.summary import Imported
@@ -32,7 +40,7 @@ from dejagaze.shared.storage.study_folder import (
 )
 from dejagaze.shared.terminal import caution
 
-GAZE_FILE = re.compile(r"(?i)[^.~].*\.(asc|csv|tsv|txt|xls)(\.gz)?")
+GAZE_FILE = re.compile(r"(?i)[^.~].*\.(asc|csv|tsv|txt|xdf|xls)(\.gz)?")
 
 
 def import_files(
@@ -45,6 +53,7 @@ def import_files(
     distance_mm: float | None = None,
     columns: str | Mapping[str, str] | None = None,
     labels: Location | None = None,
+    images: Location | None = None,
     participant: str | None = None,
     id_pattern: str | None = None,
     skip: str | Sequence[str] = (),
@@ -71,6 +80,9 @@ def import_files(
         onset=onset,
         offset=offset,
     )
+    pictures = None if images is None else Path(images)
+    if pictures:
+        pictures_in(pictures)  # a fault in it shows before any long reading
     try:
         re.compile(id_pattern or "")
     except re.error as error:
@@ -78,15 +90,16 @@ def import_files(
     if any(is_own_bids(path) or (path.is_dir() and is_study_folder(path)) for path in paths):
         if participant or id_pattern or replace(options, label_column=None) != Options():
             raise InputError(
-                f"{paths[0]}: is a study already; of the options only --labels applies"
+                f"{paths[0]}: is a study already; of the options only --labels and --images apply"
             )
-        imported = _import_study(paths, folder, source)
+        imported = _import_study(paths, folder, source, pictures)
     else:
         found = _gaze_files(paths, source)
         with new_folder(folder) as draft, TemporaryDirectory(dir=draft) as spool:
             readings = _read_all(found, Path(spool), options)
             name_participants(readings, participant, id_pattern)
-            imported = replace(_write(readings, draft, given, options, source), folder=folder)
+            imported = _write(readings, draft, given, options, source, pictures)
+        imported = replace(imported, folder=folder)
     for text in imported.cautions():
         caution(f"{text}.")
     return imported
@@ -99,7 +112,7 @@ def _chosen(name: str | None, known: Mapping[str, object], option: str) -> str |
 
 
 def _gaze_files(paths: Sequence[Path], labels: str | None) -> list[Path]:
-    """In the order given, and within a folder by name, with 2 before 10."""
+    """In the order given. Within a folder they go by date, or else by name with 2 before 10."""
     files = []
     for path in paths:
         if not path.exists():
@@ -117,6 +130,9 @@ def _gaze_files(paths: Sequence[Path], labels: str | None) -> list[Path]:
         inside = [one for one in inside if not labels or one.resolve() != Path(labels).resolve()]
         if not inside:
             raise InputError(f"{path}: holds no gaze files; name the files themselves")
+        dates = [recording_date(file) if ".asc" in file.name.lower() else None for file in inside]
+        if all(dates):
+            inside.sort(key=dict(zip(inside, filter(None, dates), strict=True)).__getitem__)
         files += inside
     if not files:
         raise InputError("FILE: nothing to import; name at least one file")
@@ -131,12 +147,11 @@ def _read_all(files: Sequence[Path], spool: Path, options: Options) -> list[Read
         for number, path in enumerate(files):
             (own := spool / str(number)).mkdir()
             reading = reader_for(path, options)(path, own, options)
-            name_showings(reading, options)
-            if not reading.showings or not reading.positions:
-                mend = (
-                    "mend --skip" if options.skip else "export it again with samples or fixations"
-                )
-                raise InputError(f"{path}: holds no viewing with gaze; {mend}, or leave it out")
+            if reading.runs:
+                cut_viewings(reading, options)
+                name_showings(reading, options)
+            if not reading.showings:
+                raise InputError(f"{path}: {_why_no_viewing(reading, options)}, or leave it out")
             if readings and reading.table != readings[0].table:
                 raise InputError(
                     f"{path}: holds {reading.table}, and {files[0]} holds {readings[0].table}; "
@@ -147,27 +162,54 @@ def _read_all(files: Sequence[Path], spool: Path, options: Options) -> list[Read
     return readings
 
 
+def _why_no_viewing(reading: Reading, options: Options) -> str:
+    shown = {run.image for run in reading.runs if run.image}
+    if shown and all(map(is_calibration, shown)):
+        return "holds only the calibration, and no viewing; export the whole recording"
+    if reading.runs and options.onset:
+        return f"holds no viewing, as no {options.onset!r} lies within its gaze; mend --onset"
+    hint = "mend --skip" if options.skip else "export it again with samples or fixations"
+    return f"holds no viewing with gaze; {hint}"
+
+
 def _write(
-    readings: list[Reading], draft: Path, given: GivenScreen, options: Options, labels: str | None
+    readings: list[Reading],
+    draft: Path,
+    given: GivenScreen,
+    options: Options,
+    labels: str | None,
+    pictures: Path | None,
 ) -> Imported:
     first = readings[0]
     screen = given.resolve(readings)
     viewings = viewings_table(readings, options)
+    with working("Writing"):
+        tally, counts = write_gaze(
+            readings, viewings, screen, options, draft / f"{first.table}.csv"
+        )
+    doubt = doubts(readings, viewings, counts)
+    viewings = viewings.with_columns(excluded=doubt)
+    showings = [showing for reading in readings for showing in reading.showings]
     notes: list[str] = []
     if labels:
-        viewings, notes = labelled(viewings, labels, first.path)
-    showings = [showing for reading in readings for showing in reading.showings]
+        passed_over = [showing.passed_over for showing in showings]
+        viewings, notes = labelled(viewings, labels, first.path, passed_over)
+    viewings = viewings.with_columns(
+        seen=pl.when(doubt.is_null()).then("seen"), excluded=doubt.fill_null(viewings["excluded"])
+    )
+    viewings, image_files = with_pictures(viewings, pictures) if pictures else (viewings, {})
     boxes = zip(viewings["image"], showings, strict=True)
     study = Study(
         name=first.path.name,
         screen=screen,
         viewings=checked_viewings(viewings, first.path),
-        stimuli={image: Stimulus(box=one.box) for image, one in boxes if one.box and one.image},
+        stimuli={
+            image: Stimulus(box=shown.box) for image, shown in boxes if shown.box and shown.image
+        },
+        image_files=image_files,
     )
-    with working("Writing"):
-        tally = write_gaze(readings, viewings, screen, options, draft / f"{first.table}.csv")
-        fill_study_folder(study, draft)
-    notes += [f"{one.path}: {text}" for one in readings for text in dict.fromkeys(one.cautions)]
+    fill_study_folder(study, draft)
+    notes += [f"{reading.path}: {text}" for reading in readings for text in _cautions(reading)]
     for note in notes:
         caution(f"{note}.")
     return Imported(
@@ -181,7 +223,17 @@ def _write(
     )
 
 
-def _import_study(paths: Sequence[Path], folder: Path, labels: str | None) -> Imported:
+def _cautions(reading: Reading) -> list[str]:
+    """Of those that differ only in their numbers, the first stands for all."""
+    alike = defaultdict(list)
+    for text in dict.fromkeys(reading.cautions):
+        alike[re.sub(r"[\d,]+", "", text)].append(text)
+    return [first + f" (and {len(more):,} more)" * bool(more) for first, *more in alike.values()]
+
+
+def _import_study(
+    paths: Sequence[Path], folder: Path, labels: str | None, pictures: Path | None
+) -> Imported:
     bids = any(map(is_own_bids, paths))
     if len(paths) > 1 and (bids or not all(map(is_study_folder, paths))):
         raise InputError(f"{paths[0]} and {paths[1]}: are of different kinds; import them apart")
@@ -191,6 +243,9 @@ def _import_study(paths: Sequence[Path], folder: Path, labels: str | None) -> Im
         study = replace(study, viewings=checked_viewings(viewings, paths[0]))
         for note in notes:
             caution(f"{note}.")
+    if pictures:
+        image_files = with_pictures(study.viewings, pictures)[1]
+        study = replace(study, image_files={**study.image_files, **image_files})
     with working("Writing"):
         write_study_folder(study, folder)
     table, tally = tally_of(study)

@@ -1,19 +1,24 @@
 """`--labels`: which viewings were of a picture seen before."""
 
+from collections.abc import Collection, Sequence
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
+from dejagaze.importing.checks import TOO_SHORT
 from dejagaze.importing.layout import column_named
 from dejagaze.importing.options import SHOWN_BEFORE
-from dejagaze.importing.reading import PICTURE
-from dejagaze.importing.viewings import UNKNOWN_IMAGE
+from dejagaze.importing.reading import PICTURE, composed
+from dejagaze.importing.viewings import UNKNOWN_IMAGE, checked, column_names
+from dejagaze.reports.tables import counted
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.storage.cells import ANSWERS, UNKNOWN
 from dejagaze.shared.storage.study import KEY, VIEWING_TYPES
-from dejagaze.shared.storage.tables import plain_name, read_table
+from dejagaze.shared.storage.tables import read_table
 
 UNLISTED = "not in the labels table"
+UNSURE = "may have been shown before"
 ROW = "\0row"
 
 
@@ -26,30 +31,63 @@ def label_column(labels: str | None) -> str | None:
     return labels.partition("=")[0].strip()
 
 
-def labelled(viewings: pl.DataFrame, labels: str, source: Path) -> tuple[pl.DataFrame, list[str]]:
-    """The same rows in the same order with `seen` filled in, and any cautions."""
+def labelled(
+    viewings: pl.DataFrame,
+    labels: str,
+    source: Path,
+    passed_over: Sequence[Collection[str]] | None = None,
+) -> tuple[pl.DataFrame, list[str]]:
+    """The same rows in the same order with `seen` filled in, and any cautions.
+
+    `passed_over`: for each viewing, images that were shown before it and became no viewing.
+    """
     if column := label_column(labels):
         return _from_column(viewings, column, labels.partition("=")[2], source), []
     if labels != SHOWN_BEFORE:
-        return _from_table(viewings, Path(labels))
+        viewings, cautions = _from_table(viewings, Path(labels))
+        checked(viewings, Path(labels))
+        return viewings, cautions
     if (viewings["image"] == UNKNOWN_IMAGE).any():
         raise InputError(
             f"{source}: --labels {SHOWN_BEFORE} needs each viewing's image; "
             "name it with --columns image=..."
         )
-    again = pl.col("trial") > pl.col("trial").min().over("participant", "image")
-    return viewings.with_columns(seen=again.cast(pl.Int8)), []
+    return _from_repeats(viewings, passed_over or [()] * viewings.height)
+
+
+def _from_repeats(
+    viewings: pl.DataFrame, passed_over: Sequence[Collection[str]]
+) -> tuple[pl.DataFrame, list[str]]:
+    """A showing that is in doubt makes a later one neither seen nor unseen."""
+    shown: dict[tuple[str, str], int | None] = {}
+    seen: list[int | None] = [None] * viewings.height
+    rows = viewings.with_row_index(ROW).sort(KEY).select(ROW, "participant", "image", "excluded")
+    for row, participant, image, excluded in rows.iter_rows():
+        for other in passed_over[row]:
+            shown.setdefault((participant, composed(other)), None)
+        key = participant, composed(image)
+        seen[row] = shown.get(key, 0)
+        shown[key] = shown.get(key) if excluded == TOO_SHORT else 1
+    viewings = viewings.with_columns(seen=pl.Series(seen, dtype=pl.Int8))
+    unsure = viewings.select(pl.col("seen").is_null() & pl.col("excluded").is_null()).to_series()
+    note = (
+        f"Excluded {counted(int(unsure.sum()), 'viewing')}, with no label: the image {UNSURE}, "
+        "at an onset that became no viewing"
+    )
+    reason = pl.when(unsure).then(pl.lit(UNSURE)).otherwise("excluded")
+    return viewings.with_columns(excluded=reason), [note] * unsure.any()
 
 
 def _from_column(viewings: pl.DataFrame, column: str, seen: str, source: Path) -> pl.DataFrame:
-    renamed = f"source_{plain_name(column)}"
-    column = renamed if renamed in viewings.columns else column
+    renamed = [name for name in islice(column_names(column), 1, 3) if name in viewings.columns]
+    column = renamed[-1] if renamed else column
     cells = viewings.to_series(column_named(source, column, viewings.columns, "--labels"))
-    words = cells.cast(pl.String).str.strip_chars().str.to_lowercase().replace(UNKNOWN, None)
+    words = cells.cast(pl.String).str.normalize("NFC").str.strip_chars().str.to_lowercase()
+    words = words.replace(UNKNOWN, None)
     values = sorted(words.drop_nulls().unique())
     listed = ", ".join(values[:8])
     if seen:
-        chosen = [word.strip().lower() for word in seen.split(",")]
+        chosen = [word.strip().lower() for word in composed(seen).split(",")]
         if absent := [word for word in chosen if word not in values]:
             raise InputError(f"{source}: {cells.name!r} is never {absent[0]!r}; it holds {listed}")
         return viewings.with_columns(seen=words.is_in(chosen).cast(pl.Int8))
@@ -69,10 +107,15 @@ def _from_table(viewings: pl.DataFrame, path: Path) -> tuple[pl.DataFrame, list[
     if "seen" not in side.columns or not {"trial", "image"} & set(side.columns):
         raise InputError(f"{path}: needs a filled seen column, and trial or image; add them")
     keys = [name for name in KEY if name in side.columns]
-    ours = viewings.with_row_index(ROW)
+    names = pl.col("^(participant|image|category)$").str.normalize("NFC")
+    side, ours = side.with_columns(names), viewings.with_row_index(ROW).with_columns(names)
     if "trial" not in keys:
         # Tables name a picture with or without its folder and its suffix.
-        whole = side["image"].is_in(ours["image"].implode()).any()
+        apart = (
+            table.select(_bare("image").n_unique() == pl.col("image").n_unique()).item()
+            for table in (side, ours)
+        )
+        whole = not all(apart) and side["image"].is_in(ours["image"].implode()).any()
         name = pl.col("image") if whole else _bare("image")
         side, ours = (one.with_columns(image=name) for one in (side, ours))
         keys += ["image", *({"phase"} & set(side.columns) if ours["phase"].count() else ())]
@@ -90,8 +133,9 @@ def _from_table(viewings: pl.DataFrame, path: Path) -> tuple[pl.DataFrame, list[
     if matched.is_empty():
         example = ", ".join(f"{key} {ours[key][0]!r}" for key in keys)
         raise InputError(f"{path}: no row fits any viewing, such as {example}; spell them alike")
-    if unused := side.join(ours, on=keys, how="anti").height:
-        cautions.append(f"{path}: {unused:,} of its rows fit no viewing")
+    if (unused := side.join(ours, on=keys, how="anti", maintain_order="left")).height:
+        example = ", ".join(f"{key} {unused[key][0]!r}" for key in keys)
+        cautions.append(f"{path}: {unused.height:,} of its rows fit no viewing, such as {example}")
     given = ours.select(ROW).join(matched.drop(keys), on=ROW, how="left", maintain_order="left")
     listed = ours.select(keys).join(
         side.select(*keys, listed=True), on=keys, how="left", maintain_order="left"
@@ -122,4 +166,10 @@ def _merged(
 
 
 def _bare(column: str) -> pl.Expr:
-    return pl.col(column).str.replace(r".*[\\/]", "").str.replace(PICTURE, "").str.to_lowercase()
+    return (
+        pl.col(column)
+        .str.normalize("NFC")
+        .str.replace(r".*[\\/]", "")
+        .str.replace(PICTURE, "")
+        .str.to_lowercase()
+    )

@@ -15,17 +15,30 @@ class Layout:
 
     name: str
     signature: str
-    """A heading that only this format has."""
+    """A heading that only this format has, at least beside one that fits `needs`."""
+    needs: str = ".*"
     headings: Mapping[str, str]
-    """By field, patterns apart by spaces, the best first. `{eye}` stands for left and right.
+    """By field, patterns apart by spaces, the best first. `{eye}` stands for left and right,
+    and `{e}` for l and r.
 
-    Beside `options.FIELDS` there are `event`, `sensor`, `resolution`, `screen_width`,
-    `screen_height`, `box_left` and its like, and `left_x_mm` and `left_distance_mm`.
+    Beside `options.FIELDS` there are: `event` and `event_value`, for rows that hold no gaze;
+    `sensor`; `kind` and `eye`, which pick rows; `stimulus`, which stands in for `image`; an
+    interest period's `period`, `period_start`, `period_end` and `period_zero`; `resolution`,
+    `screen_width` and `screen_height`; `box_left` and its like; and `left_x_mm` and
+    `left_distance_mm`.
     """
     time_unit: str | None = None
     coordinates: str | None = None
     no_image: tuple[str, ...] = ()
     """What stands in the image column, in lower case, while none is shown."""
+    kept_kind: str = ""
+    """A pattern for the `kind` of the rows that hold gaze."""
+    repeats_rows: bool = False
+    """Whether a fixation may have several rows."""
+    event_files: tuple[str, ...] = ()
+    """Where the maker puts the table of messages, from the folder of the gaze."""
+    refusal: str | None = None
+    """Why the format's own `x` cannot be used."""
     variables: str | None = None
     """The further columns to keep, if they hold one value a viewing."""
     distinct: str | None = None
@@ -36,7 +49,7 @@ class Layout:
     @property
     def patterns(self) -> dict[str, list[str]]:
         return {
-            field.replace("{eye}", eye): patterns.replace("{eye}", eye).split()
+            field.replace("{eye}", eye): patterns.format(eye=eye, e=eye[0]).split()
             for field, patterns in self.headings.items()
             for eye in ("left", "right")
         }
@@ -48,7 +61,8 @@ class Layout:
             values = [row[at] for row in rows if at < len(row)]
             if not 1 < len(values) == len(set(values)):
                 return False
-        return any(re.fullmatch(self.signature, name) for name in names)
+        patterns = self.signature, self.needs
+        return all(any(re.fullmatch(pattern, name) for name in names) for pattern in patterns)
 
     def find(
         self, path: Path, headings: Sequence[str], mapped: Mapping[str, str]
@@ -56,7 +70,7 @@ class Layout:
         """Each field's column. What the user mapped goes before the format's own."""
         names = [squeezed(heading) for heading in headings]
         asked = {
-            field: column_named(path, name, headings, "--columns")
+            field: _column_named_or_numbered(path, name, headings)
             for field, name in mapped.items()
             if field not in VIEWING_FIELDS
         }
@@ -74,9 +88,16 @@ class Layout:
         return found | asked
 
 
+def _column_named_or_numbered(path: Path, name: str, headings: Sequence[str]) -> int:
+    if name not in headings and name.isdecimal() and 1 <= int(name) <= len(headings):
+        return int(name) - 1
+    return column_named(path, name, headings, "--columns")
+
+
 def column_named(path: Path, name: str, headings: Sequence[str], option: str) -> int:
     exact = [at for at, heading in enumerate(headings) if heading.strip() == name]
-    alike = exact or [at for at, one in enumerate(headings) if squeezed(one) == squeezed(name)]
+    spellings = squeezed(name), f"column{name}"
+    alike = exact or [at for at, heading in enumerate(headings) if squeezed(heading) in spellings]
     if not alike:
         mend = suggest(name, headings) if headings else "it has no such variables"
         raise InputError(f"{path}: no column {name!r}, which {option} names; {mend}")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from dejagaze.importing.reading import composed
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.storage.text import read_toml
 
@@ -17,6 +18,7 @@ GAZE_FIELDS = (
     *(eye + name for eye in EYES for name in ("x", "y", "pupil", "valid")),
     "left_code",
     "right_code",
+    "message",
 )
 KEY_FIELDS = ("participant", "recording", "trial", "image")
 VIEWING_FIELDS = ("seen", "response", "rt_ms", "shown_ms", "phase", "category")
@@ -41,13 +43,23 @@ class Options:
         mapped = [name for ours, name in self.columns.items() if ours in VIEWING_FIELDS]
         return [*mapped, *filter(None, [self.label_column])]
 
+    @property
+    def asked(self) -> list[str]:
+        """Also those for the participant and the image, which a message may give."""
+        keys = [self.columns.get("participant"), self.columns.get("image")]
+        return [*self.variables, *filter(None, keys)]
+
+    def asks_for(self, variable: str) -> bool:
+        return squeezed(variable).removeprefix("column") in map(squeezed, self.asked)
+
     def skips(self, image: str) -> bool:
-        return any(fnmatchcase(image.lower(), pattern.lower()) for pattern in self.skip)
+        name = composed(image).lower()
+        return any(fnmatchcase(name, composed(pattern).lower()) for pattern in self.skip)
 
 
 def squeezed(heading: str) -> str:
     """A heading less its case, spaces and marks, which spreadsheets, R and pandas all change."""
-    return re.sub(r"[\W_]", "", re.sub("[\u00b5\u03bc]", "u", heading.casefold()))
+    return re.sub(r"[\W_]", "", re.sub("[\u00b5\u03bc]", "u", composed(heading).casefold()))
 
 
 def parse_columns(columns: str | Mapping[str, str] | None) -> dict[str, str]:

@@ -1,10 +1,12 @@
-"""What every format's reader gives: showings in memory, and gaze on disk in the file's units."""
+"""What every format's reader gives: gaze on disk, its runs of rows, and a list of timed events."""
 
 import math
-from collections.abc import Iterator, Sequence
+import re
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -14,27 +16,92 @@ from dejagaze.shared.gaze.eyes import merge_into, no_disparity
 from dejagaze.shared.gaze.geometry import Box
 
 MEASURES = ("x", "y", "pupil")
-PICTURE = r"(?i)\.(png|jpe?g|bmp|gif|tiff?|webp)$"
+PICTURE_SUFFIX = "png|jpe?g|bmp|gif|tiff?|webp"
+PICTURE = rf"(?i)\.({PICTURE_SUFFIX})$"
+VARIABLE = "variable:"
 # Beyond any screen: EyeLink writes -32768 or 1e8 for lost gaze.
 FAR_PX = 30_000
 EVIDENCE_ROWS = 20_000
 
+Key = tuple[str | None, str | None, str | None]
+"""A participant, a recording and a trial."""
+
+
+class Event(NamedTuple):
+    """`messages.py` says what each message means, by adding events of the other kinds."""
+
+    kind: Literal[
+        "message",
+        "start",  # of a block of recording
+        "stop",
+        "trial",
+        "trial_end",
+        "image",
+        "clear",
+        "onset",  # one that the file states, such as an interest period's
+        "sync",  # one that counts only where no image has a time
+        "variable",
+        "condition",  # what looks like a variable, in a message of the lab's own
+    ]
+    time: float
+    """In the file's unit, and in milliseconds once it is on a timeline."""
+    text: str = ""
+    line: int = 0
+    until: float = math.inf
+    """The end of an image or an onset, where the file states it."""
+    value: str | None = None
+    key: Key | None = None
+
+
+@dataclass(kw_only=True)
+class Run:
+    """Rows that follow each other, with one person, trial and image, and a clock that runs on."""
+
+    line: int
+    last_line: int
+    rows: int
+    first: float
+    last: float
+    step: float | None
+    repeats: int
+    """The rows that are no later than the one before."""
+    values: dict[str, Any]
+    varying: set[str] = field(default_factory=set)
+    timeline: int = -1
+    shift_ms: float = 0.0
+    """What is added to its times, after the clock went back."""
+
+    @property
+    def key(self) -> Key:
+        return (
+            self.values.get("participant"),
+            self.values.get("recording"),
+            self.values.get("trial"),
+        )
+
+    @property
+    def image(self) -> str | None:
+        return self.values.get("image")
+
 
 @dataclass(kw_only=True)
 class Showing:
-    """A viewing as the file has it. Times are in the file's own unit."""
+    """A viewing as the file has it."""
 
-    onset: float | None
-    offset: float | None
+    timeline: int
+    onset_ms: float
+    offset_ms: float
+    """Infinite if it is unknown."""
+    line: int
     participant: str | None = None
     recording: str | None = None
     trial: str | None = None
     image: str | None = None
     box: Box | None = None
     variables: dict[str, str | None] = field(default_factory=dict)
-    line: int = 0
-    spans: list[tuple[int, float]] = field(default_factory=list)
-    """Its gaze: for each run of rows, the time from which they are this showing's."""
+    clock_goes_back: bool = False
+    passed_over: set[str] = field(default_factory=set)
+    """Images that were on the screen before it, and became no viewing."""
 
 
 @dataclass(kw_only=True)
@@ -44,7 +111,17 @@ class Reading:
     spool: Path
     """An empty folder, where gaze waits so that a file's size does not matter."""
     table: Literal["samples", "fixations"] = "samples"
+    runs: list[Run] = field(default_factory=list)
+    events: list[Event] = field(default_factory=list)
     showings: list[Showing] = field(default_factory=list)
+    """Cut from the runs and the events."""
+    participant: str | None = None
+    """Of the whole file, as is `recording`."""
+    recording: str | None = None
+    timed: bool = True
+    """If not, the numbers of the lines stand in for times."""
+    trial_times: bool = False
+    """Whether times are known to count from each trial's start."""
     time_unit_ms: float = 1.0
     duration_unit_ms: float = 1.0
     coordinates: str | None = None
@@ -105,10 +182,10 @@ def _measured(rows: pl.DataFrame, eye: str) -> pl.DataFrame:
     )
 
 
-def share_out(run: int, showings: Sequence[Showing]) -> None:
-    """As in a recording, each gets the gaze since the offset before it, and the last the rest."""
-    since = -math.inf
-    for showing, following in zip(showings, [*showings[1:], None], strict=False):
-        showing.spans.append((run, since))
-        ends = (showing.offset, following.onset if following else None)
-        since = min((end for end in ends if end is not None), default=math.inf)
+def composed(text: str) -> str:
+    """In one Unicode form: macOS writes an accent apart from its letter, and Windows does not."""
+    return unicodedata.normalize("NFC", text)
+
+
+def file_name(path: str) -> str:
+    return re.split(r"[\\/]", path.strip('"'))[-1]

@@ -24,11 +24,13 @@ COORDINATES: dict[str, Callable[[int, int], tuple[Axis, Axis]]] = {
     "pixels": lambda width, height: ((1, 0), (1, 0)),
     "fraction": lambda width, height: ((width, 0), (height, 0)),
     "bottom-left": lambda width, height: ((1, 0), (-1, height)),
+    "fraction-bottom-left": lambda width, height: ((width, 0), (-height, height)),
     "centre-down": lambda width, height: ((1, width / 2), (1, height / 2)),
     "psychopy-pix": lambda width, height: ((1, width / 2), (-1, height / 2)),
     "psychopy-norm": lambda width, height: ((width / 2, width / 2), (-height / 2, height / 2)),
     "psychopy-height": lambda width, height: ((height, width / 2), (-height, height / 2)),
 }
+FRACTIONS = ("fraction", "fraction-bottom-left", "psychopy-norm", "psychopy-height")
 MAX_FRACTION = 2.0
 MIN_PIXELS = 60.0  # smaller values may as well be degrees or centimetres
 MAX_NEGATIVE_SHARE = 0.2
@@ -66,26 +68,30 @@ def time_unit_ms(
 def coordinates(reading: Reading, options: Options) -> str:
     """The name of the file's coordinates, checked against its positions."""
     positions = np.concatenate([np.empty((0, 2)), *reading.positions])
-    if options.coordinates or not len(positions):
-        name = options.coordinates or reading.coordinates or "pixels"
-        reading.facts.append(f"positions are {_said(name)}")
-        return name
-    reach = float(np.quantile(np.abs(positions), 0.9))
-    negative = float((positions < 0).mean(axis=0).max())
-    told = "fraction" if reach <= MAX_FRACTION else "pixels"
-    if reading.coordinates is None:
-        if negative > MAX_NEGATIVE_SHARE or MAX_FRACTION < reach < MIN_PIXELS:
-            raise _unclear(reading.path, f"reach {reach:.3g}, and {negative:.0%} are negative")
-        reading.facts.append(f"positions are {_said(told)}, told from their values")
-        return told
-    if (reading.coordinates == "fraction") != (told == "fraction"):
-        raise _unclear(reading.path, f"should be {_said(reading.coordinates)} but reach {reach:g}")
-    reading.facts.append(f"positions are {_said(reading.coordinates)}")
-    return reading.coordinates
+    name = options.coordinates or reading.coordinates
+    if len(positions):
+        reach = float(np.quantile(np.abs(positions), 0.9))
+        negative = float((positions < 0).mean(axis=0).max())
+        if name is None:
+            if negative > MAX_NEGATIVE_SHARE or MAX_FRACTION < reach < MIN_PIXELS:
+                raise _unclear(reading.path, f"reach {reach:.3g}, and {negative:.0%} are negative")
+            name = "fraction" if reach <= MAX_FRACTION else "pixels"
+            reading.facts.append(f"positions are {_said(name)}, told from their values")
+            return name
+        if reach >= MIN_PIXELS if name in FRACTIONS else reach <= MAX_FRACTION:
+            raise _unclear(reading.path, f"should be {_said(name)} but reach {reach:g}")
+    name = name or "pixels"
+    reading.facts.append(f"positions are {_said(name)}")
+    return name
 
 
 def _said(name: str) -> str:
-    return {"fraction": "fractions of the screen", "pixels": "pixels"}.get(name, f"in {name}")
+    return {
+        "pixels": "pixels",
+        "bottom-left": "pixels from the bottom left",
+        "fraction": "fractions of the screen",
+        "fraction-bottom-left": "fractions of the screen from the bottom left",
+    }.get(name, f"in {name}")
 
 
 def _unclear(path: Path, evidence: str) -> InputError:

@@ -1,19 +1,23 @@
 """The viewings table, from the showings of all files."""
 
+import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
 from pathlib import Path
 
 import polars as pl
 
 from dejagaze.importing.formats.any_table import KEYS
 from dejagaze.importing.layout import column_named
+from dejagaze.importing.messages import MENTIONED, ONSET_MESSAGE
 from dejagaze.importing.options import KEY_FIELDS, VIEWING_FIELDS, Options, squeezed
-from dejagaze.importing.reading import PICTURE, Reading, Showing
+from dejagaze.importing.reading import PICTURE, Reading, Showing, composed
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.storage.cells import LINE, Cells
 from dejagaze.shared.storage.study import KEY, VIEWING_TYPES
+from dejagaze.shared.storage.study_folder import checked_viewings
 from dejagaze.shared.storage.tables import plain_name
 
 UNKNOWN_IMAGE = "unknown"
@@ -27,22 +31,35 @@ def name_participants(readings: Sequence[Reading], given: str | None, pattern: s
         re.sub(r"(?i)(_all_gaze|_fixations)?(\.\w+)?(\.gz)?$", "", one.path.name)
         for one in readings
     ]
-    alike = Counter(stems)
+    alike = defaultdict(list)
     for reading, stem in zip(readings, stems, strict=True):
-        # Files of one name in several folders are named by their folders.
-        from_file = stem if alike[stem] == 1 else reading.path.absolute().parent.name
+        alike[stem].append(reading.path)
+    folders = dict(
+        pair for paths in alike.values() if paths[1:] for pair in _telling_folders(paths)
+    )
+    for reading, stem in zip(readings, stems, strict=True):
+        from_file = folders.get(reading.path, stem)
         if not given and any(showing.participant is None for showing in reading.showings):
             reading.facts.append("the participant's id comes from the file's name")
         for showing in reading.showings:
-            name = given or showing.participant or from_file
+            name = composed(given or showing.participant or from_file)
             match = re.search(pattern or "(?s).+", name)
             if not match or not match[match.lastindex or 0]:
                 raise InputError(f"{reading.path}: --id-pattern finds no id in {name!r}; mend it")
             showing.participant = match[match.lastindex or 0]
 
 
+def _telling_folders(alike: Sequence[Path]) -> Iterator[tuple[Path, str]]:
+    """Files of one name are named by the folders that differ most, the nearest of equals."""
+    folders = [[folder.name for folder in file.absolute().parents] for file in alike]
+    return zip(
+        alike, max(zip(*folders, strict=False), key=lambda names: len({*names})), strict=True
+    )
+
+
 def name_showings(reading: Reading, options: Options) -> None:
     """Takes from a file's variables what no column of its own gave."""
+    mentioned = [showing.variables.pop(MENTIONED, None) for showing in reading.showings]
     names = _variable_names(reading.showings)
     for field in ("participant", "image"):
         known = any(getattr(showing, field) for showing in reading.showings)
@@ -55,7 +72,11 @@ def name_showings(reading: Reading, options: Options) -> None:
             reading.facts.append(f"the {field} comes from {name!r}")
             for showing in reading.showings:
                 setattr(showing, field, showing.variables.pop(name, None))
-    reading.showings = [one for one in reading.showings if not options.skips(one.image or "")]
+    named = any(showing.image for showing in reading.showings)
+    for showing, picture in zip(reading.showings, mentioned, strict=True):
+        image = showing.image if named else picture
+        showing.image = image and composed(image)
+    reading.showings = [shown for shown in reading.showings if not options.skips(shown.image or "")]
 
 
 def _variable_names(showings: Sequence[Showing]) -> list[str]:
@@ -70,7 +91,7 @@ def _image_variable(reading: Reading, names: Sequence[str]) -> str | None:
     found = [
         name for name in names if re.fullmatch(KEYS["image"].replace(" ", "|"), squeezed(name))
     ]
-    found = found or list(filter(holds_pictures, names))
+    found = found or list(filter(holds_pictures, (name for name in names if name != ONSET_MESSAGE)))
     if len(found) > 1:
         raise InputError(
             f"{reading.path}: both {found[0]!r} and {found[1]!r} name images; "
@@ -100,16 +121,20 @@ def viewings_table(readings: Sequence[Reading], options: Options) -> pl.DataFram
     absent = {name: kind for name, kind in VIEWING_TYPES.items() if name not in table.columns}
     table = table.with_columns(pl.lit(None, kind).alias(name) for name, kind in absent.items())
     others = [name for name in table.columns if name not in VIEWING_TYPES and table[name].count()]
-    return table[[*VIEWING_TYPES, *others]]
+    table, end = table[[*VIEWING_TYPES, *others]], 0
+    if table["category"].count() or (table["duration_ms"] <= 0).any():
+        for reading in readings:  # so that a fault is laid to the file that brings it
+            checked(table.head(end := end + len(reading.showings)), reading.path)
+    return table
 
 
 def _refuse_repeats(readings: Sequence[Reading]) -> None:
     homes: dict[tuple[object, ...], Path] = {}
     for reading in readings:
         own = {
-            (*(getattr(one, name) for name in KEY_FIELDS), one.onset, one.offset): one
+            (*(getattr(one, name) for name in KEY_FIELDS), one.onset_ms, one.offset_ms): one
             for one in reading.showings
-            if one.offset is not None or one.trial is not None
+            if one.offset_ms < math.inf or one.trial is not None
         }
         if own and own.keys() <= homes.keys():
             key = next(iter(own))
@@ -126,9 +151,9 @@ def _table(reading: Reading, options: Options) -> pl.DataFrame:
         (
             one.participant,
             one.image or UNKNOWN_IMAGE,
-            None
-            if one.offset is None or one.onset is None
-            else round((one.offset - one.onset) * reading.time_unit_ms, 3),
+            round(one.offset_ms - one.onset_ms, 3) or None
+            if reading.timed and one.offset_ms < math.inf
+            else None,
             one.trial,
             one.recording,
             reading.path.name,
@@ -166,11 +191,32 @@ def _table(reading: Reading, options: Options) -> pl.DataFrame:
                 )
     taken = {*VIEWING_TYPES, *names}
     for name, cells in variables.items():
-        while plain_name(name) in taken:
-            name = f"source_{plain_name(name)}"
+        name = next(free for free in column_names(name) if plain_name(free) not in taken)
         taken.add(plain_name(name))
         table = table.hstack([cells.alias(name)])
     return table
+
+
+def column_names(variable: str) -> Iterator[str]:
+    """What a lab's variable is called in `viewings`: the first of these that is free."""
+    name = plain_name(variable)
+    yield variable
+    if not name.startswith("source_"):
+        yield f"source_{name}"
+    yield f"variable_{name}"
+    yield from (f"variable_{name}_{number}" for number in count(2))
+
+
+def checked(viewings: pl.DataFrame, path: Path) -> pl.DataFrame:
+    """`checked_viewings`, for what came from `path`."""
+    categories = viewings.drop_nulls("category").unique(["image", "category"], maintain_order=True)
+    if (twice := categories.filter(pl.col("image").is_duplicated())).height:
+        image = twice["image"][0]
+        first, second = twice.filter(image=image)["category"][:2]
+        raise InputError(
+            f"{path}: gives {image!r} both the category {first!r} and {second!r}; an image has one"
+        )
+    return checked_viewings(viewings, path)
 
 
 def _converted(path: Path, field: str, cells: pl.Series, lines: pl.Series) -> pl.Series:

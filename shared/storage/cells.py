@@ -7,7 +7,7 @@ import polars as pl
 
 from dejagaze.shared.errors import InputError
 
-UNKNOWN = ["", "na", "n/a", "#n/a", "nan", "null", "none", "."]
+UNKNOWN = ["", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"]
 ANSWERS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "old", "seen"), 1),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "new", "unseen"), 0),
@@ -62,7 +62,7 @@ class Cells:
     def _text(self, cells: pl.Series, required: bool) -> pl.Series:
         text = cells.cast(pl.String).str.strip_chars()
         # A participant may well be called NA.
-        return text.replace([""] if required else ["", "NA", "N/A", "#N/A"], None)
+        return text.replace([""] if required else ["", "NA", "N/A", "#N/A", "-"], None)
 
     def _answers(self, cells: pl.Series) -> pl.Series:
         words = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
@@ -96,6 +96,9 @@ class Cells:
 
     def _refuse_unclear_commas(self, columns: list[pl.Series]) -> None:
         grouped = r"^\s*-?[1-9]\d{0,2}(,\d{3})+\s*$"
+        for cells in columns:
+            for mark, both in (("comma", r"\d,\d{3}(\.|,\d{3})"), ("point", r"\d\.\d{3},")):
+                self.refuse(cells.str.contains(both), cells, f"has a thousands {mark}; {UNGROUP}")
         has_comma = [cells.str.contains(",", literal=True) for cells in columns]
         surely_decimal = any(
             (comma & ~cells.str.contains(grouped)).any()

@@ -3,9 +3,11 @@
 from dejagaze.importing.layout import Layout
 
 _UNIT = "([mun]?s(ec)?)?"
+_ID = "(id|name|nr|no|num|number|code|label)"
 
 KEYS = {
-    "participant": "participant(id|name)? subject(id|nr)? subj",
+    "participant": f"participant{_ID}? subject{_ID}? subj{_ID}? sub(id)? pid ppt{_ID}? pp{_ID}? "
+    f"observer{_ID}? respondent{_ID}? userid",
     "recording": "recording session",
     "trial": "trial trial(index|number|nr|id)",
     "image": "image(name|file)? picture stimulus(name)?",
@@ -15,7 +17,8 @@ ANY_TABLE = Layout(
     signature=".*",
     headings={
         **KEYS,
-        "time": f"time(stamp)?{_UNIT}",
+        "time": f"time(stamp)?{_UNIT} (gaze|recording)time(stamp)?{_UNIT}",
+        "message": "messages? msg markers? trigger events?",
         "onset": f"onset{_UNIT}",
         "duration": f"duration{_UNIT}",
         "x": "(gaze)?x(px)?",

@@ -11,7 +11,8 @@ import polars as pl
 
 from dejagaze.importing.layout import column_named
 from dejagaze.importing.options import Options
-from dejagaze.importing.reading import Reading, Showing, share_out
+from dejagaze.importing.reading import Event, Reading
+from dejagaze.importing.runs import RunFinder
 from dejagaze.importing.units import TIME_UNITS_MS, UNIT_NAMES, time_unit_ms
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import ScreenTable
@@ -124,15 +125,11 @@ def read_bids(path: Path, spool: Path, options: Options) -> Reading:
             for side, eye in (("left_", rows), ("right_", other[0]))
         )
         rows = left.join(right, on=["time", "nth"], how="full", coalesce=True).sort("time", "nth")
-    reading.add_gaze(rows.with_columns(run=0))
-    files = list(_inherited(events, "events.tsv"))
-    showings = _showings(files[-1], options) if files else []
-    reading.showings = showings or [Showing(onset=rows["time"].first(), offset=None)]  # type: ignore[arg-type]
-    entities = dict(re.findall(r"([a-z]+)-([^_]+)_", path.name))
-    for showing in reading.showings:
-        showing.participant = entities.get("sub")
-        showing.recording = re.sub(r"^sub-[^_]+_|_events.tsv", "", events.name)
-    share_out(0, reading.showings)
+    RunFinder(reading).add(rows.with_row_index(LINE, offset=1))
+    if files := list(_inherited(events, "events.tsv")):
+        reading.events = _events(files[-1], options)
+    reading.participant = dict(re.findall(r"([a-z]+)-([^_]+)_", path.name)).get("sub")
+    reading.recording = re.sub(r"^sub-[^_]+_|_events.tsv", "", events.name)
     return reading
 
 
@@ -178,8 +175,8 @@ def _read_eye(reading: Reading, path: Path, physio: _Physio, options: Options) -
     return rows.with_columns(((time - time.first()) * unit_ms + physio.start_s * 1000).round(3))
 
 
-def _showings(path: Path, options: Options) -> list[Showing]:
-    """The events that name an image; where none does, those that last."""
+def _events(path: Path, options: Options) -> list[Event]:
+    """Viewings are the events that name an image; where none does, those that last."""
     types = {"onset": pl.Float64(), "duration": pl.Float64()}
     events = read_table(path, types, required=["onset"]).drop_nulls("onset").sort("onset")
     events = events.with_columns(pl.col(pl.String).replace("n/a", None))
@@ -195,11 +192,13 @@ def _showings(path: Path, options: Options) -> list[Showing]:
         (pl.col(column) if column else pl.lit(None)).alias("image"),
         duration,
     ).rows()
-    variables = events.drop("onset", "duration", *filter(None, [column])).to_dicts()
-    return [
-        Showing(onset=start, offset=end, image=image, variables=own)
-        for (start, end, image, length), own in zip(
-            rows, variables or [{}] * len(rows), strict=True
-        )
-        if (image and not options.skips(image) if column else length)
-    ]
+    variables = events.drop("onset", "duration", *filter(None, [column])).cast(pl.String).to_dicts()
+    found = []
+    for (start, end, image, length), own in zip(rows, variables or [{}] * len(rows), strict=True):
+        until = math.inf if end is None else end
+        if message := own.get(options.columns.get("message", "trial_type")):
+            found.append(Event("message", start, message))
+        if image or (length and not column):
+            found.append(Event("image" if image else "onset", start, image or "", until=until))
+            found += [Event("variable", start, name, value=value) for name, value in own.items()]
+    return found

@@ -1,8 +1,16 @@
 """EyeLink Data Viewer's fixation and sample reports."""
 
+from dejagaze.importing.formats.any_table import KEYS
 from dejagaze.importing.layout import Layout
 
-_KEYS = {"participant": "recordingsessionlabel datafile", "trial": "trialindex triallabel"}
+_KEYS = {
+    "participant": f"recordingsessionlabel datafile {KEYS['participant']}",
+    "trial": "trialindex triallabel",
+    "period": "iplabel",
+    "period_start": "ipstarttime",
+    "period_end": "ipendtime",
+    "period_zero": "trialstarttime",
+}
 _TRIAL_VARIABLES = "(?!current|next|previous|left|right|average|sample).+"
 
 FIXATION_REPORT = Layout(
@@ -27,6 +35,7 @@ SAMPLE_REPORT = Layout(
     headings={
         **_KEYS,
         "time": "timestamp",
+        "message": "samplemessage",
         "x": "averagegazex",
         "y": "averagegazey",
         "{eye}_x": "{eye}gazex",

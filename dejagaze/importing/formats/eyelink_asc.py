@@ -1,60 +1,81 @@
 """EyeLink's ASC text, from edf2asc. Samples are parsed in bulk, and only messages one by one."""
 
+import math
 import re
 import statistics
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from dejagaze.importing.formats.eyelink_trials import Event, find_showings
 from dejagaze.importing.options import Options
-from dejagaze.importing.reading import MEASURES, Reading, share_out
+from dejagaze.importing.reading import MEASURES, Event, Reading
+from dejagaze.importing.runs import RunFinder
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.storage.cells import LINE, Cells
-from dejagaze.shared.storage.text import read_blocks
+from dejagaze.shared.storage.text import read_blocks, read_head
 
 SAMPLE_FIELDS = ("time", *(f"{eye}_{name}" for eye in ("left", "right") for name in MEASURES))
 FIXATION_FIELDS = ("time", "duration", *MEASURES)
 NUMBER = r"-?\d+(?:[.,]\d+)?"
-RESTART_MS = 1000  # a step back in time of this much starts another recording
+MAX_STEP_MS = 100  # EyeLink drops no samples, so a longer step lies between blocks of recording
+DELAYED = re.compile(r"(-?\d+)\s+(\D.*)")
+# A time, then three measures or more, and flags: three for one eye, and five for two.
+SAMPLE = rf"(?m)^\d[\d.]*((?:[ \t]+(?:{NUMBER}|\.)(?=\s)){{3,}})(?:[ \t]+([.A-Z]{{3,5}})(?=\s))?"
 TIMED = re.compile(rf"(MSG|START|END)\s+({NUMBER})\s*(.*)")
 SCREEN = re.compile(r"(GAZE|DISPLAY)_COORDS[\s=]+" + r"[\s,]+".join([r"(-?\d+(?:\.\d+)?)"] * 4))
 
 
 def is_asc(path: Path, head: str) -> bool:
-    mark = r"^(\*\* (CONVERTED FROM|TYPE: EDF)|START\s+\d+\s+(LEFT|RIGHT)|MSG\s+\d+ \S)"
-    return re.search(mark, head, re.MULTILINE) is not None
+    mark = r"^(\*\* (CONVERTED FROM|TYPE: EDF)|START\s+\d+\s+(LEFT|RIGHT)|MSG\s+\d+ \S|EFIX [LR] )"
+    sample = re.match(SAMPLE, head)
+    bare = sample is not None and bool(sample[2] or ".asc" in path.name.lower())
+    return bare or re.search(mark, head, re.MULTILINE) is not None
+
+
+def recording_date(path: Path) -> datetime | None:
+    if match := re.search(r"(?m)^\*\* DATE: \w+ (.+)", read_head(path)):
+        with suppress(ValueError):
+            return datetime.strptime(match[1].strip(), "%b %d %H:%M:%S %Y")
+    return None
 
 
 def read_asc(path: Path, spool: Path, options: Options) -> Reading:
     reading = Reading(path=path, format="EyeLink ASC", spool=spool, coordinates="pixels")
-    parser = _Parser(reading)
+    parser = _Parser(reading, _eyes_without_header(read_head(path)))
     for block in read_blocks(path):
         parser.feed(block)
     if not parser.has_samples:
         parser.use_fixations()
-    for run, events in enumerate(parser.runs):
-        showings = find_showings(reading, events, options)
-        share_out(run, showings)
-        reading.showings += showings
     reading.px_per_degree = statistics.median(parser.resolutions or [0]) or None
     reading.facts.append("times are in milliseconds")
     return reading
 
 
+def _eyes_without_header(head: str) -> int:
+    """Of samples that no START line comes before, as from `edf2asc -s`."""
+    sample = re.search(SAMPLE, head.partition("\nSTART")[0])
+    if sample is None or head.startswith("START"):
+        return 0
+    return 1 + (len(sample[2]) == 5 if sample[2] else len(sample[1].split()) >= 6)
+
+
 class _Parser:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, eyes: int) -> None:
         self.reading = reading
-        self.runs: list[list[Event]] = [[]]
         self.resolutions: list[float] = []
         self.has_samples = False
-        self._fixations: list[tuple[int, int, list[str]]] = []
+        self._finder = RunFinder(reading)
+        self._fixations: list[tuple[int, list[str]]] = []
         self._lines = 0
-        self._eyes = 0  # none between recording blocks
+        self._eyes = eyes  # none between recording blocks
+        self._has_blocks = False
+        self._first_eye = ""
         self._origin = (0.0, 0.0)
         self._has_gaze_coords = False
-        self._last_ms = -1.0
+        self._last_ms = -math.inf
         self._event_system = "GAZE"
 
     def feed(self, block: str) -> None:
@@ -66,21 +87,21 @@ class _Parser:
         self._lines += lines.height
         is_sample = pl.col("text").is_between(pl.lit("0"), pl.lit(":"), closed="left")
         samples = lines.filter(is_sample)
-        states = [(0, len(self.runs) - 1, self._eyes)]
+        states = [(0, self._eyes)]
         for line, text in lines.filter(~is_sample).rows():
             self._note(line, text)
-            if (state := (len(self.runs) - 1, self._eyes)) != states[-1][1:]:
-                states.append((line, *state))
+            if self._eyes != states[-1][1]:
+                states.append((line, self._eyes))
         if rest[:1].isdigit() and len(rest.split()) <= len(MEASURES) * self._eyes:
             self.reading.cautions.append("its last line is cut off, and was left out")
             samples = samples.head(-1)
-        starts, runs, eyes = np.array(states).T
-        at = np.searchsorted(starts, samples[LINE].to_numpy()) - 1
-        self._add_samples(samples.with_columns(run=runs[at], eyes=eyes[at]).filter(eyes[at] > 0))
+        starts, eyes = np.array(states).T
+        eyes = eyes[np.searchsorted(starts, samples[LINE].to_numpy()) - 1]
+        self._add_samples(samples.with_columns(eyes=eyes).filter(eyes > 0))
 
     def _note(self, line: int, text: str) -> None:
         if match := TIMED.match(text):
-            self._note_event(Event(match[1], _number(match[2]), match[3].strip(), line))
+            self._note_event(match[1], _number(match[2]), match[3].strip(), line)
         elif text.startswith("SAMPLES"):
             words = text.split()
             self._refuse_other_system(f"line {line}: the samples", "".join(words[1:2]))
@@ -88,21 +109,31 @@ class _Parser:
         elif text.startswith("EVENTS"):
             self._event_system = "".join(text.split()[1:2])
         elif text.startswith("EFIX") and not self.has_samples:
-            self._fixations.append((line, len(self.runs) - 1, text.split()))
+            words = text.split()
+            self._first_eye = self._first_eye or "".join(words[1:2])
+            if len(words) >= 8 and words[1] == self._first_eye:
+                self._fixations.append((line, words))
 
-    def _note_event(self, event: Event) -> None:
-        if self.runs[-1] and event.time_ms < self.runs[-1][-1].time_ms - RESTART_MS:
-            self.runs.append([])
-        self.runs[-1].append(event)
-        if event.kind == "START":
-            self._eyes = len({"LEFT", "RIGHT"} & set(event.text.split())) or 1
-        elif event.kind == "END":
+    def _note_event(self, word: str, time_ms: float, text: str, line: int) -> None:
+        if word == "START":
+            self.reading.events.append(Event("start", time_ms, line=line))
+            eyes = {"LEFT", "RIGHT"} & set(text.split())
+            self._eyes, self._has_blocks = len(eyes) or 1, True
+            self._first_eye = self._first_eye if len(eyes) == 2 else ""
+        elif word == "END":
+            self.reading.events.append(Event("stop", time_ms, line=line))
             self._eyes = 0
-            if match := re.search(rf"RES\s+({NUMBER})", event.text):
+            if match := re.search(rf"RES\s+({NUMBER})", text):
                 self.resolutions.append(_number(match[1]))
-        elif (match := SCREEN.search(event.text)) and (
-            match[1] == "GAZE" or not self._has_gaze_coords
-        ):
+        else:
+            # A message that begins with a number tells of something that many milliseconds before.
+            if match := DELAYED.fullmatch(text):
+                time_ms, text = time_ms - int(match[1]), match[2]
+            self.reading.events.append(Event("message", time_ms, text, line))
+            self._note_screen(text, line)
+
+    def _note_screen(self, text: str, line: int) -> None:
+        if (match := SCREEN.search(text)) and (match[1] == "GAZE" or not self._has_gaze_coords):
             self._has_gaze_coords = match[1] == "GAZE"
             left, top, right, bottom = map(float, match.groups()[1:])
             self._origin = left, top
@@ -110,7 +141,7 @@ class _Parser:
             width, height = (round(span + 1) // 2 * 2 for span in (right - left, bottom - top))
             if min(width, height) <= 0:
                 raise InputError(
-                    f"{self.reading.path}, line {event.line}: {match[1]}_COORDS do not run "
+                    f"{self.reading.path}, line {line}: {match[1]}_COORDS do not run "
                     "rightwards and downwards; convert the positions, and import them as a table"
                 )
             self.reading.size_px = width, height
@@ -141,26 +172,31 @@ class _Parser:
         # At 2000 Hz, whole milliseconds stand twice.
         time = pl.col("time")
         repeated = time == time.shift(fill_value=self._last_ms)
+        if not self._has_blocks:
+            self._note_gaps(rows)
         self._last_ms = rows["time"][-1]
-        self.reading.add_gaze(rows.with_columns(time + 0.5 * repeated))
+        self._finder.add(rows.with_columns(time + 0.5 * repeated))
+
+    def _note_gaps(self, rows: pl.DataFrame) -> None:
+        """They stand for the START and END lines that the file lacks."""
+        times = rows.select(LINE, "time", before=pl.col("time").shift(fill_value=self._last_ms))
+        gaps = times.filter(pl.col("time") - pl.col("before") > MAX_STEP_MS)
+        for line, time_ms, before_ms in gaps.rows():
+            self.reading.events += [Event("stop", before_ms + 1, line=line - 1)] * (before_ms > 0)
+            self.reading.events.append(Event("start", time_ms, line=line))
 
     def use_fixations(self) -> None:
-        """For a file of events only: the tracker's fixations, of each run's first eye."""
-        eyes: dict[int, str] = {}
-        rows = [
-            (line, run, words[2], *words[4:8])
-            for line, run, words in self._fixations
-            if len(words) >= 8 and eyes.setdefault(run, words[1]) == words[1]
-        ]
+        """For a file of events only: the tracker's fixations, of one eye."""
+        rows = [(line, words[2], *words[4:8]) for line, words in self._fixations]
         if rows:
             self._refuse_other_system(f"line {rows[0][0]}: the fixations", self._event_system)
             self.reading.table = "fixations"
-            cells = pl.DataFrame(rows, [LINE, "run", *FIXATION_FIELDS], orient="row")
-            self.reading.add_gaze(self._numbers(cells, FIXATION_FIELDS))
+            cells = pl.DataFrame(rows, [LINE, *FIXATION_FIELDS], orient="row")
+            self._finder.add(self._numbers(cells, FIXATION_FIELDS))
 
     def _numbers(self, cells: pl.DataFrame, fields: tuple[str, ...]) -> pl.DataFrame:
         reader = Cells(self.reading.path, cells, dict.fromkeys(fields, pl.Float64()))
-        rows = cells.select("run", *(reader.convert(name, pl.Float64()) for name in fields))
+        rows = cells.select(LINE, *(reader.convert(name, pl.Float64()) for name in fields))
         left, top = self._origin
         return rows.with_columns(pl.col("^.*x$") - left, pl.col("^.*y$") - top)
 

@@ -1,5 +1,6 @@
 """Gazepoint Analysis's exports. Both have the same headings, with the date inside one."""
 
+from dejagaze.importing.formats.any_table import KEYS
 from dejagaze.importing.layout import Layout
 
 GAZEPOINT_FIXATIONS = Layout(
@@ -7,6 +8,7 @@ GAZEPOINT_FIXATIONS = Layout(
     signature="fpogd",
     distinct="fpogid",
     headings={
+        "participant": KEYS["participant"],
         "image": "medianame",
         "onset": "fpogs",
         "duration": "fpogd",
@@ -21,7 +23,9 @@ GAZEPOINT = Layout(
     name="Gazepoint export",
     signature="[bf]pogx",
     headings={
+        "participant": KEYS["participant"],
         "image": "medianame",
+        "message": "user(data)?",
         "time": r"time\d*",
         "x": "bpogx fpogx",
         "y": "bpogy fpogy",

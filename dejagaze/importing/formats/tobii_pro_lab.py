@@ -1,18 +1,25 @@
 """Tobii Pro Lab's data export. One heading has meant milliseconds and microseconds in turn."""
 
+from dejagaze.importing.formats.any_table import KEYS
 from dejagaze.importing.layout import Layout
 
 _PX = "(dacspx|rcspx|px)?"
+_OWN_HEADINGS = (
+    "recording|computer|project|export|timeline|average|eye|gaze|pupil|validity|presented|original|"
+    "fixation|ungrouped|client|viewport|fullpage|mouse|aoi|mapped|web|browser|participant"
+)
 
 PRO_LAB = Layout(
     name="Tobii Pro Lab export",
     signature="recordingtimestamp(ms|us)?|presented(stimulus|media)name",
     headings={
-        "participant": "participantname",
+        "participant": KEYS["participant"],
         "recording": "recordingname",
-        "image": "presentedmedianame presentedstimulusname",
+        "image": "presentedmedianame",
+        "stimulus": "presentedstimulusname",
         "time": "recordingtimestamp(ms|us)? computertimestamp(ms|us)? eyetrackertimestamp(us)?",
         "event": "event",
+        "event_value": "eventvalue",
         "sensor": "sensor",
         "x": f"gazepointx{_PX}",
         "y": f"gazepointy{_PX}",
@@ -30,5 +37,5 @@ PRO_LAB = Layout(
         "box_height": "presentedmediaheight(px)?",
     },
     coordinates="pixels",
-    no_image=("eyetracker calibration",),
+    variables=f"(?!{_OWN_HEADINGS}).+",
 )

@@ -1,6 +1,6 @@
 """The Tobii Pro SDK's gaze dictionaries, as labs' own scripts write them to a table."""
 
-from dejagaze.importing.formats.any_table import KEYS
+from dejagaze.importing.formats.any_table import ANY_TABLE, KEYS
 from dejagaze.importing.layout import Layout
 
 _POINT = "{eye}gazepointondisplayarea"
@@ -12,11 +12,12 @@ SDK = Layout(
         **KEYS,
         # The device's stamp is the shorter number, so it survives scripts that round.
         "time": "devicetimestamp systemtimestamp .*timestamp.* time.*",
+        "message": ANY_TABLE.headings["message"],
         "{eye}_x": f"{_POINT}[x0] {_POINT}",
         "{eye}_y": f"{_POINT}[y1] {_POINT}",
         "{eye}_pupil": "{eye}pupildiameter",
         "{eye}_valid": "{eye}gazepointvalidity",
     },
     coordinates="fraction",
-    variables="seen|response|phase|category|condition",
+    variables="(?!left|right|.*time).+",
 )

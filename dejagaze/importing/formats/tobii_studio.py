@@ -11,6 +11,7 @@ STUDIO = Layout(
         "image": "medianame stimuliname",
         "time": "recordingtimestamp timestamp eyetrackertimestamp",
         "event": "studioevent event",
+        "event_value": "studioeventdata descriptor",
         "x": "gazepointx(adcspx)?",
         "y": "gazepointy(adcspx)?",
         "{eye}_x": "gazepoint{eye}xadcspx gazepointx{eye}",
@@ -26,5 +27,6 @@ STUDIO = Layout(
         "box_height": "mediaheight",
     },
     coordinates="pixels",
+    variables="(?!externalevent).+value",
     no_image=("no media",),
 )

@@ -70,7 +70,7 @@ def test_asc_gives_its_trials_screen_and_gaze(imported, monkeypatch, content, ch
 def test_messages_may_be_named_as_onset_and_offset(imported, caplog):
     study = imported(ASC, onset="cross", offset="answered", skip="cross*")
     assert study.viewings.select("image", "duration_ms").rows() == [("café 1.png", 3)]
-    assert "1 trials had no onset" in caplog.text
+    assert "1 trial had no onset" in caplog.text
     with pytest.raises(InputError, match="no trial has the message 'absent'"):
         imported(ASC, onset="absent")
 

@@ -168,16 +168,16 @@ def test_bids_from_elsewhere_joins_its_eyes_and_inherits_its_sidecars(imported):
         stem + "events.tsv": "onset\tduration\tstim_file\tkind\n"
         "0\t0.015\ta.png\tnew\n0.01\t0\tn/a\tn/a\n0.02\tn/a\tb.png\told\n",
         stem + "recording-eye1_physio.tsv.gz": "\ufeff500\t100\t90\n510\tn/a\tn/a\n"
-        "520\tn/a\tn/a\n530\t100\t90\n",
+        "520\tn/a\tn/a\n530\t100\t90\n540\t100\t90\n",
         stem + "recording-eye2_physio.tsv.gz": "500\t110\t90\n510\tn/a\tn/a\n"
-        "520\t120\t90\n530\t110\t90\n",
+        "520\t120\t90\n530\t110\t90\n540\t110\t90\n",
     }
     study = imported(files, screen=None, px_per_degree=None, labels="kind")
     assert study.screen.px_per_degree == pytest.approx(40, abs=0.01)
     viewings = study.viewings.select("participant", "image", "duration_ms", "seen").rows()
-    assert viewings == [("007", "a.png", 15, 0), ("007", "b.png", None, 1)]
+    assert viewings == [("007", "a.png", 15, 0), ("007", "b.png", 20, 1)]
     rows = study.samples.select("trial", "time_ms", "x").rows()
-    assert rows == [(1, -10, 105), (1, 0, None), (1, 10, 115), (2, 0, 105)]
+    assert rows == [(1, -10, 105), (1, 0, None), (1, 10, 115), (2, 0, 105), (2, 10, 105)]
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,384 @@
+"""The one way of cutting viewings: from each timeline's list of timed events."""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dejagaze.importing.messages import (
+    MENTIONED,
+    ONSET_MESSAGE,
+    commonest,
+    is_calibration,
+    matching,
+    mentioned_picture,
+)
+from dejagaze.importing.options import Options
+from dejagaze.importing.reading import Event, Reading, Showing
+from dejagaze.importing.timelines import Timeline, timelines_of
+from dejagaze.importing.variables import (
+    drop_stray_conditions,
+    give_column_values,
+    give_logged_values,
+)
+from dejagaze.reports.tables import counted
+from dejagaze.shared.errors import InputError
+
+AT_ONCE_MS = 15.0  # within one frame, so these messages describe one screen
+NEAR_MS = 100.0  # how long before or after its onset a script may log the image
+MAX_IMAGES_IN_TRIAL = 3  # a cross, a picture and a mask; with more, it is a block of trials
+SOURCES = {"image": "each image's onset", "onset": "the file's own onsets", "sync": "sync messages"}
+NO_ONSET = "the start of each trial or recording (--onset names a message)"
+
+
+@dataclass
+class _Display:
+    """An image, for as long as it is on the screen."""
+
+    event: Event
+    skipped: bool
+    on_ms: float
+    off_ms: float
+    timed: bool
+    """Not if it was logged while nothing was recorded."""
+
+
+@dataclass(kw_only=True)
+class _Section:
+    """A trial, or else a block of recording."""
+
+    timeline: Timeline
+    is_trial: bool
+    events: list[Event]
+    begin_ms: float
+    end_ms: float
+    earliest_ms: float
+    """The start of recording, where the file says it."""
+    displays: list[_Display] = field(default_factory=list)
+
+
+def cut_viewings(reading: Reading, options: Options) -> None:
+    """Fills `reading.showings`."""
+    timelines = timelines_of(reading, options)
+    several_trials = len({run.key for run in reading.runs}) > 1
+    sections = [
+        section for timeline in timelines for section in _sections(timeline, several_trials)
+    ]
+    cutter = _Cutter(reading, options, sections)
+    by_timeline: dict[int, list[Showing]] = {timeline.number: [] for timeline in timelines}
+    for section in sections:
+        showings = cutter.showings(section)
+        by_timeline[section.timeline.number] += showings
+        reading.showings += showings
+        if section.is_trial:
+            give_logged_values(section.events, showings, of_trial=True)
+    in_trials = {section.timeline.number for section in sections if section.is_trial}
+    for timeline in timelines:
+        if timeline.number not in in_trials:
+            give_logged_values(timeline.events, by_timeline[timeline.number], of_trial=False)
+    give_column_values(reading, timelines, by_timeline, options)
+    guessed = {event.text for event in cutter.events if event.kind == "condition"}
+    stated = {event.text for event in cutter.events if event.kind == "variable"}
+    drop_stray_conditions(
+        reading.showings, (guessed - stated - {MENTIONED}) | {ONSET_MESSAGE}, options
+    )
+    cutter.report()
+
+
+def _sections(timeline: Timeline, several_trials: bool) -> Iterator[_Section]:
+    events = timeline.events
+    marks, starts, stops, images = (
+        [at for at, event in enumerate(events) if event.kind == kind]
+        for kind in ("trial", "start", "stop", "image")
+    )
+    firsts = marks or starts or [0]
+    if not marks and starts and images and images[0] < starts[0]:
+        # This script logs the image before it starts to record.
+        firsts = [max((at + 1 for at in stops if at < start), default=0) for start in starts]
+    is_trial = bool(marks) or (several_trials and timeline.runs[0].key[2] is not None)
+    recording, done = not starts, 0
+    for first, last in zip(firsts, [*firsts[1:], len(events)], strict=True):
+        for event in events[done:first]:
+            recording = {"start": True, "stop": False}.get(event.kind, recording)
+        done, own = first, events[first:last]
+        starts_ms, stops_ms = _times(own, "start"), _times(own, "stop")
+        if not recording:
+            begin_ms = starts_ms[0] if starts_ms else math.inf
+        else:
+            begin_ms = own[0].time if own and (marks or starts) else timeline.begin_ms
+        end_ms = events[last].time if last < len(events) else timeline.end_ms
+        if stops_ms and (recording or not starts_ms or starts_ms[-1] <= stops_ms[-1]):
+            end_ms = stops_ms[-1]
+        if marks:
+            end_ms = min([end_ms, *_times(own, "trial_end", after_ms=begin_ms)])
+        yield _Section(
+            timeline=timeline,
+            is_trial=is_trial,
+            events=own,
+            begin_ms=begin_ms,
+            end_ms=end_ms,
+            earliest_ms=-math.inf if recording else begin_ms,
+        )
+
+
+def _times(events: Sequence[Event], kind: str, after_ms: float = -math.inf) -> list[float]:
+    return [event.time for event in events if event.kind == kind and event.time > after_ms]
+
+
+class _Cutter:
+    def __init__(self, reading: Reading, options: Options, sections: Sequence[_Section]) -> None:
+        self._reading, self._options = reading, options
+        timelines = {section.timeline.number: section.timeline for section in sections}
+        self.events = [event for timeline in timelines.values() for event in timeline.events]
+        self._offsets = self._matching(options.offset, "--offset")
+        onsets = self._matching(options.onset, "--onset")
+        self._onsets = onsets - self._offsets or onsets
+        for section in sections:
+            section.displays = self._displays(section)
+        trials = [section for section in sections if section.is_trial]
+        counts = Counter(
+            name for trial in trials for name in {shown.event.text for shown in trial.displays}
+        )
+        self._fillers = {name for name, count in counts.items() if count > max(len(trials) / 2, 1)}
+        self._passed_over: set[str] = set()
+        self._unexplained: list[Event] = []
+        self._used_onsets = self._empty_trials = 0
+
+    def _matching(self, wanted: str | None, option: str) -> set[str]:
+        texts = matching(self.events, wanted) if wanted else set()
+        if wanted and not texts:
+            known = commonest(self.events)
+            hint = (
+                f"its commonest are {known}"
+                if known
+                else "name the column of messages with --columns message=..."
+            )
+            raise InputError(
+                f"{self._reading.path}: no trial has the message {wanted!r}, which {option} "
+                f"names; {hint}"
+            )
+        return texts
+
+    def _displays(self, section: _Section) -> list[_Display]:
+        displays: list[_Display] = []
+        drawn = (event for event in section.events if event.kind in ("image", "clear"))
+        for event in sorted(drawn, key=lambda event: event.time):
+            time_ms = max(event.time, section.earliest_ms)
+            last = displays[-1] if displays and displays[-1].event.until == math.inf else None
+            at_once = last is not None and time_ms - last.on_ms <= AT_ONCE_MS
+            skipped = self._options.skips(event.text) or is_calibration(event.text)
+            skipped |= event.text in self._offsets
+            if last and not at_once:
+                last.off_ms = min(last.off_ms, time_ms)
+            if event.kind == "clear" or (at_once and skipped):
+                continue
+            if last and last.event.text == event.text and (at_once or section.is_trial):
+                if time_ms - last.off_ms <= AT_ONCE_MS:  # it was only drawn again
+                    last.off_ms = math.inf
+                    continue
+            elif at_once and not displays.pop().skipped:
+                self._caution("some screens hold several images, and are named after the last")
+            timed = section.earliest_ms <= event.time < section.end_ms
+            displays.append(_Display(event, skipped, time_ms, event.until, timed))
+        return displays
+
+    def showings(self, section: _Section) -> list[Showing]:
+        onsets = self._onsets_in(section)
+        changes_ms = sorted(
+            [*_times(section.events, "clear"), *(shown.on_ms for shown in section.displays)]
+        )
+        offsets_ms = sorted(
+            event.time for event in section.events if _is_among(event, self._offsets)
+        )
+        showings = []
+        for onset, following in zip(onsets, [*onsets[1:], None], strict=False):
+            limit_ms = following.time if following else math.inf
+            display = _on_screen(section.displays, onset.time, limit_ms)
+            if display and display.skipped:
+                continue
+            limit_ms = min(limit_ms, section.end_ms)
+            offset_ms = _first_after(offsets_ms, onset.time)
+            if offset_ms > limit_ms or offset_ms == math.inf:
+                offset_ms = _usual_offset_ms(onset, display, changes_ms, limit_ms)
+                if wanted := self._options.offset:
+                    self._caution(f"some viewings lack {wanted!r}, and run to their end")
+            showings.append(self._showing(section, onset, offset_ms, display))
+        self._note_unexplained(section, onsets, showings)
+        # An image of which the onset went unused was still seen.
+        unused = {shown.event.text for shown in section.displays if not shown.skipped}
+        self._passed_over |= unused - {showing.image for showing in showings}
+        if showings:
+            showings[0].passed_over, self._passed_over = self._passed_over, set()
+        return showings
+
+    def _onsets_in(self, section: _Section) -> list[Event]:
+        if self._options.onset:
+            source = repr(self._options.onset)
+            onsets = [event for event in section.events if _is_among(event, self._onsets)]
+        else:
+            onsets = self._usual_onsets(section)
+            source = SOURCES.get(onsets[0].kind, NO_ONSET) if onsets else ""
+        earliest_ms = section.earliest_ms - NEAR_MS
+        usable = [onset for onset in onsets if earliest_ms <= onset.time < section.end_ms]
+        self._used_onsets += len({onset.line for onset in usable})
+        self._empty_trials += not usable and bool(onsets or self._options.onset)
+        distinct: list[Event] = []
+        for onset in sorted(usable, key=lambda onset: onset.time):
+            if not distinct or onset.kind == "image" or onset.time - distinct[-1].time > AT_ONCE_MS:
+                distinct.append(onset)
+        if distinct and self._reading.events:
+            self._reading.facts.append(f"viewings begin at {source}")
+        if len(distinct) > 1 and section.is_trial:
+            self._caution("some trials hold several onsets, and each became a viewing")
+        return distinct
+
+    def _usual_onsets(self, section: _Section) -> list[Event]:
+        if stated := [event for event in section.events if event.kind == "onset"]:
+            return stated
+        syncs = [
+            event
+            for event in section.events
+            if event.kind == "sync" and event.time >= section.earliest_ms
+        ]
+        displays = self._chosen_displays(section)
+        if displays and (not syncs or any(display.timed for display in displays)):
+            return [
+                display.event._replace(
+                    time=display.on_ms if display.on_ms < section.end_ms else section.begin_ms
+                )
+                for display in displays
+                if display.on_ms < section.end_ms or len(displays) == 1
+            ]
+        if len(syncs) > 1 and section.is_trial:
+            self._caution("some trials have several sync messages, and begin at the first")
+            return syncs[:1]
+        if syncs or section.displays:
+            return syncs
+        line = section.events[0].line if section.events else section.timeline.runs[0].line
+        return [Event("start", section.begin_ms, line=line)]
+
+    def _chosen_displays(self, section: _Section) -> list[_Display]:
+        """A trial is one viewing: of its picture, and not of the cross that most trials show."""
+        displays = [display for display in section.displays if not display.skipped]
+        own = [display for display in displays if display.event.text not in self._fillers]
+        own = own or displays
+        if not section.is_trial or len(own) > MAX_IMAGES_IN_TRIAL:
+            return displays
+        if len(own) < len(displays):
+            self._reading.facts.append(
+                "an image that most trials show beside their own is left out"
+            )
+        if len(own) > 1:
+            self._caution(
+                "some trials show several images, and the one shown longest was taken; leave "
+                "others out with --skip, or name the onsets with --onset"
+            )
+        by_length = sorted(own, key=lambda shown: shown.on_ms - min(shown.off_ms, section.end_ms))
+        return by_length[:1]
+
+    def _showing(
+        self, section: _Section, onset: Event, offset_ms: float, display: _Display | None
+    ) -> Showing:
+        participant, recording, trial = section.timeline.runs[0].key
+        steps_ms = section.timeline.steps_back_ms
+        said = {ONSET_MESSAGE: onset.text, **mentioned_picture(onset.text, self._options)}
+        return Showing(
+            timeline=section.timeline.number,
+            onset_ms=onset.time,
+            offset_ms=offset_ms,
+            line=onset.line,
+            participant=participant or self._reading.participant,
+            recording=recording or self._reading.recording,
+            trial=trial,
+            image=display.event.text if display else None,
+            variables={**said} if onset.kind == "message" else {},
+            clock_goes_back=_first_after(steps_ms, onset.time) < offset_ms,
+        )
+
+    def _note_unexplained(
+        self, section: _Section, onsets: Sequence[Event], showings: Sequence[Showing]
+    ) -> None:
+        """Where no more than a picture's name marks a viewing, other messages may mark it too."""
+        if self._options.onset or self._options.offset or not showings:
+            return
+        messages = [event for event in section.events if event.kind == "message"]
+        named = onsets[0].kind == "image" and any(
+            event.line == onsets[0].line and not event.text.startswith("!") for event in messages
+        )
+        if named or onsets[0].kind == "start":
+            onsets_ms = [showing.onset_ms for showing in showings]
+            self._unexplained += [
+                event
+                for event in messages
+                if (at := bisect_left(onsets_ms, event.time))
+                and event.time < showings[at - 1].offset_ms
+            ]
+
+    def _caution(self, text: str) -> None:
+        self._reading.cautions.append(text)
+
+    def report(self) -> None:
+        """Says what went unused."""
+        showings = self._reading.showings
+        if showings:
+            showings[-1].passed_over |= self._passed_over - {showings[-1].image}
+        if self._empty_trials:
+            self._caution(
+                f"{counted(self._empty_trials, 'trial')} had no onset while recording, "
+                "and became no viewing"
+            )
+        given = len({event.line for event in self.events if _is_among(event, self._onsets)})
+        if given > self._used_onsets:
+            self._caution(
+                f"{given - self._used_onsets:,} of the {given:,} messages "
+                f"{self._options.onset!r} lie outside any trial or recording, and went unused"
+            )
+        if listed := commonest(self._unexplained):
+            self._caution(
+                f"viewings run on through the messages {listed}; "
+                "if one begins or ends a viewing, give --onset or --offset"
+            )
+
+
+def _is_among(event: Event, texts: set[str]) -> bool:
+    return event.text in texts and event.kind in ("message", "image", "onset")
+
+
+def _first_after(times_ms: Sequence[float], after_ms: float) -> float:
+    at = bisect_right(times_ms, after_ms)
+    return times_ms[at] if at < len(times_ms) else math.inf
+
+
+def _on_screen(displays: Sequence[_Display], onset_ms: float, limit_ms: float) -> _Display | None:
+    """The image at an onset. With none, it is the first that is logged before the next onset."""
+    before, near, later = (
+        bisect_right(displays, time_ms, key=lambda display: display.on_ms)
+        for time_ms in (onset_ms - NEAR_MS, onset_ms + NEAR_MS, limit_ms - NEAR_MS)
+    )
+    standing = [
+        display
+        for display in displays[max(before - 1, 0) : near]
+        if display.off_ms >= onset_ms - AT_ONCE_MS
+    ]
+    nearest = min(standing, key=lambda display: abs(display.on_ms - onset_ms), default=None)
+    if nearest and not nearest.skipped:
+        return nearest
+    coming = (display for display in displays[before:later] if display.on_ms > onset_ms)
+    return next((display for display in coming if not display.skipped), nearest)
+
+
+def _usual_offset_ms(
+    onset: Event, display: _Display | None, changes_ms: Sequence[float], limit_ms: float
+) -> float:
+    """Where the file says, or else at the screen's next change."""
+    if onset.until < math.inf:
+        return onset.until
+    if display and display.event.until < math.inf:
+        return min(display.off_ms, limit_ms) if display.off_ms > onset.time else limit_ms
+    # A script clears the screen as it draws, and may log that just after the onset.
+    drawn_ms = display.on_ms if display and display.on_ms <= onset.time + NEAR_MS else -math.inf
+    change_ms = _first_after(changes_ms, max(onset.time, drawn_ms) + AT_ONCE_MS)
+    if display and display.on_ms - AT_ONCE_MS <= change_ms < display.off_ms:
+        change_ms = display.off_ms  # the change was its own drawing
+    return min(change_ms, limit_ms)

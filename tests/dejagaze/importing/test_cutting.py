@@ -1,0 +1,213 @@
+"""Viewings are cut, named and checked alike, whichever format holds the events."""
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+from PIL import Image
+
+from dejagaze import InputError
+
+
+def lines(messages, sample, message, end_ms):
+    rows = [(time, 1, sample.format(time)) for time in range(1000, end_ms, 10)]
+    rows += [(time, 0, message.format(time, text)) for time, text in messages]
+    return "".join(f"{text}\n" for *_, text in sorted(rows, key=lambda row: row[:2]))
+
+
+def asc(messages, end_ms=5000):
+    block = [(999, "START\t1000\tLEFT"), (end_ms, f"END\t{end_ms}")]
+    block += [(time, f"MSG\t{time} {text}") for time, text in messages]
+    return lines(block, "{}\t500.0\t400.0\t900.0\t...", "{1}", end_ms)
+
+
+def marker_rows(messages, end_ms=5000):
+    return "time,x,y,message\n" + lines(messages, "{},500,400,", "{},,,{}", end_ms)
+
+
+def message_rows(messages, end_ms=5000):
+    return "time;x;y\n" + lines(messages, "{};500;400", "MSG;{};{}", end_ms)
+
+
+def viewings(study, *columns):
+    return study.viewings.select(columns or ("image", "duration_ms")).rows()
+
+
+@settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    write=st.sampled_from([asc, marker_rows, message_rows]),
+    trials=st.lists(
+        st.tuples(st.integers(3, 40), st.integers(15, 30), st.booleans()), min_size=2, max_size=5
+    ),
+    logged_before=st.booleans(),
+    lag_ms=st.integers(0, 60),
+)
+def test_every_onset_of_a_block_is_a_viewing_with_its_own_image_and_label(
+    imported, write, trials, logged_before, lag_ms
+):
+    messages, right, time = [], [], 1200
+    for number, (steps, pause, old) in enumerate(trials):
+        shown_ms = 100 + 10 * steps
+        messages += [
+            (time - 20 if logged_before else time + shown_ms + 20, f"var old {int(old)}"),
+            (time, "pic_on"),
+            (time + lag_ms, "!V CLEAR 0 0 0"),
+            (time + lag_ms, f"!V IMGLOAD FILL {number}.png"),
+            (time + shown_ms, "blank_screen"),
+        ]
+        right.append((f"{number}.png", shown_ms, old))
+        time += shown_ms + 10 * pause
+    study = imported(write(messages, time), onset="pic_on", labels="old")
+    assert viewings(study, "image", "duration_ms", "seen") == right
+    assert (study.samples.height, study.samples["x"].null_count()) == ((time - 1000) / 10, 0)
+
+
+def test_an_onset_is_not_a_longer_word_a_variable_or_the_offset(imported):
+    messages = [
+        (1100, "stim on"),
+        (1200, "stimuli_ready"),
+        (1600, "stim off"),
+        (1700, "var stim a"),
+    ]
+    assert viewings(imported(asc(messages), onset="stim", offset="stim off")) == [("unknown", 500)]
+
+
+def test_messages_bring_the_picture_and_the_conditions(imported):
+    messages = [
+        (start + after, text)
+        for start, name, status, load in ((1100, "a", "new", 1), (3100, "b", "old", 2))
+        for after, text in enumerate(
+            [
+                f"show pics/{name}.jpg load={load}",
+                f"status {status}",
+                "mode on",
+                "phase a",
+                "phase b",
+            ]
+        )
+    ]
+    study = imported(asc(messages), onset="show", labels="status")
+    assert viewings(study, "image", "seen", "load") == [("a.jpg", 0, "1"), ("b.jpg", 1, "2")]
+    assert not {"mode", "source_phase"} & {*study.viewings.columns}
+
+
+def test_a_column_may_change_from_one_marked_viewing_to_the_next(imported):
+    rows = [
+        f"{10 * row},500,400,{'' if row % 50 else 'go'},{'old' if row >= 50 else 'new'}\n"
+        for row in range(100)
+    ]
+    study = imported("time,x,y,marker,status\n" + "".join(rows), onset="go", labels="status")
+    assert viewings(study, "duration_ms", "seen") == [(500, 0), (500, 1)]
+
+
+def test_a_trial_number_may_stand_only_on_its_first_row(imported):
+    rows = [f"{10 * row},500,400,{'' if row % 50 else 7 + row // 50}\n" for row in range(100)]
+    study = imported("time,x,y,trial\n" + "".join(rows))
+    assert viewings(study, "trial", "duration_ms") == [(7, 500), (8, 500)]
+
+
+def test_an_image_logged_before_its_block_belongs_to_that_block(imported):
+    blocks = [
+        f"MSG\t{start - 50} !V IMGLOAD FILL {start}.png\nSTART\t{start}\tLEFT\n"
+        + "".join(f"{start + 10 * row}\t500.0\t400.0\t900.0\n" for row in range(10))
+        + f"END\t{start + 100}\n"
+        for start in (1000, 2000)
+    ]
+    assert viewings(imported("".join(blocks))) == [("1000.png", 100), ("2000.png", 100)]
+
+
+def test_a_variable_called_trial_gets_a_plain_name(imported):
+    study = imported(asc([(1100, "TRIALID 1"), (1200, "!V TRIAL_VAR trial 9")]))
+    assert viewings(study, "trial", "variable_trial") == [(1, "9")]
+
+
+def test_an_onset_outside_the_recording_is_said(imported, caplog):
+    assert imported(asc([(900 - 200, "go"), (2000, "go")]), onset="go").viewings.height == 1
+    assert "1 of the 2 messages 'go' lie outside" in caplog.text
+
+
+def test_an_unknown_message_is_answered_with_those_there_are(imported):
+    with pytest.raises(InputError, match=r"--offset names; its commonest are 'go'"):
+        imported(asc([(2000, "go 1"), (3000, "go 2")]), onset="go", offset="stop")
+
+
+def test_an_image_whose_onset_went_unused_makes_no_label(imported, caplog):
+    messages = [(1100, "a.png"), (2000, "test"), (2000, "a.png"), (3000, "test"), (3000, "b.png")]
+    trials = [(1050, "TRIALID 1"), (1900, "TRIALID 2"), (2900, "TRIALID 3")]
+    messages = [
+        (time, text if text == "test" else f"!V IMGLOAD FILL {text}") for time, text in messages
+    ]
+    study = imported(asc(trials + messages), onset="test", labels="repeat")
+    assert viewings(study, "seen", "excluded") == [(None, "may have been shown before"), (0, None)]
+    assert "1 trial had no onset" in caplog.text
+
+
+def shown(*stretches):
+    points = [(image, point) for image, count, point in stretches for _ in range(count)]
+    rows = (f"{10 * row},{point},{image}\n" for row, (image, point) in enumerate(points))
+    return "time,x,y,image\n" + "".join(rows)
+
+
+def test_a_viewing_of_one_sample_or_in_a_corner_makes_no_label(imported, caplog):
+    middle, corner = "500,400", "3,797"
+    table = shown(("a", 1, middle), ("b", 30, corner), ("a", 30, middle), ("b", 30, middle))
+    assert viewings(imported(table, labels="repeat"), "seen", "excluded") == [
+        (None, "too short to be a viewing"),
+        (None, "gaze stays in one corner"),
+        (None, "may have been shown before"),
+        (1, None),
+    ]
+    assert "excluded 1 viewing, the first at line 3, with no label: gaze stays" in caplog.text
+
+
+def test_a_name_that_is_missing_for_a_row_does_not_make_a_repeat(imported):
+    table = shown(("a", 30, "500,400"), ("", 1, ","), ("a", 30, "500,400"))
+    assert viewings(imported(table, labels="repeat"), "duration_ms", "seen") == [(610, 0)]
+
+
+def test_fixations_without_times_on_a_skipped_image_are_left_out(imported):
+    table = "trial,image,x,y\n1,cross,100,100\n1,a,200,200\n1,a,300,300\n1,cross,400,400\n"
+    assert imported(table, skip="cross").fixations["x"].to_list() == [200, 300]
+
+
+def periods(zero_ms):
+    heading = "TRIAL_INDEX,TRIAL_START_TIME,IP_LABEL,IP_START_TIME,IP_END_TIME,CURRENT_FIX_START,"
+    rows = [
+        f"1,7000,{label},{7000 + start},{8000 + start},{start * zero_ms + late},200,500,400\n"
+        for label, start in (("cue", 0), ("scene", 2000))
+        for late in (30, 330)
+    ]
+    return heading + "CURRENT_FIX_DURATION,CURRENT_FIX_X,CURRENT_FIX_Y\n" + "".join(rows)
+
+
+@pytest.mark.parametrize("from_trial", [True, False])
+def test_one_of_several_interest_periods_is_chosen(imported, from_trial):
+    with pytest.raises(InputError, match=r"several interest periods \('cue', 'scene'\)"):
+        imported(periods(from_trial))
+    study = imported(periods(from_trial), onset="scene")
+    assert (viewings(study), study.fixations["onset_ms"].to_list()) == (
+        [("unknown", 1000)],
+        [30, 330],
+    )
+
+
+def test_a_folder_of_eyelink_files_goes_by_date(imported):
+    files = {
+        f"p_{name}.asc": f"** DATE: Wed Mar  8 {hour}:00:00 2023\n" + asc([(hour * 100, "a.png")])
+        for name, hour in (("test", 12), ("training", 11))
+    }
+    study = imported(files, participant="p", labels="repeat")
+    assert viewings(study, "source_file", "seen") == [("p_training.asc", 0), ("p_test.asc", 1)]
+
+
+def test_pictures_come_along_however_they_are_named(imported, tmp_path, caplog):
+    folder = tmp_path / "pictures"
+    (folder / "more").mkdir(parents=True)
+    for name in ("cafe\u0301.png", "more/B.jpg", "c.png", "unused.png"):
+        Image.new("RGB", (4, 4)).save(folder / name)
+    names = ("caf\u00e9.png", "b", "C:\\lab\\c.png", "absent.png")
+    study = imported(shown(*((name, 5, "500,400") for name in names)), images=folder)
+    assert sorted(study.image_files) == ["b", "c.png", "caf\u00e9.png"]
+    assert study.image_files["b"].read_bytes() == (folder / "more/B.jpg").read_bytes()
+    assert "has no file for 1 image, such as 'absent.png'" in caplog.text
+    with pytest.raises(InputError, match="no folder that holds pictures"):
+        imported(shown(("a", 5, "500,400")), images=tmp_path / "absent")
