@@ -23,7 +23,6 @@ FLAGS = {
 # Tobii's advice is to drop codes of 2 and over.
 CODES = {f"{code}{end}": code < 2 for code in range(5) for end in ("", ".0", ",0")}
 MIN_CONFIDENCE = 0.6
-MESSAGE_MARKS = ("MSG", "UserEvent")
 NUMBER = re.compile(r"\s*-?\d+([.,]\d*)?([eE][-+]?\d+)?\s*")
 PAIR = r"^\s*[(\[]\s*([^\s,;]+)[\s,;]+([^\s,;)\]]+)\s*[)\]]\s*$"
 OVERFLOW = "overflow"
@@ -68,14 +67,14 @@ class TableRows:
 
     def _less_messages(self, block: str, line: int) -> str:
         """Message rows do not follow the headings. An empty line is left in the place of each."""
-        marks = [mark for mark in MESSAGE_MARKS if mark + self.header.separator in block]
-        if not marks or "message" in self.columns:
+        mark = self.layout.message_mark
+        if "message" in self.columns or not re.search(mark, block):
             return block
         lines = block.split("\n")
         keys = [self.columns.get(name) for name in KEY_FIELDS]  # MSG may be someone's initials
-        for at in pl.Series(lines).str.contains_any(marks).arg_true():
+        for at in pl.Series(lines).str.contains(mark).arg_true():
             cells = lines[at].rstrip(self.header.separator).split(self.header.separator)
-            if any(cell in marks and column not in keys for column, cell in enumerate(cells[:2])):
+            if any(cell == mark and column not in keys for column, cell in enumerate(cells[:2])):
                 self._note_message_row(cells, line + at)
                 lines[at] = ""
         return "\n".join(lines)
@@ -90,7 +89,7 @@ class TableRows:
             (
                 at
                 for at in range(timed + 1, len(cells))
-                if at not in numbers and cells[at] not in ("", *MESSAGE_MARKS)
+                if at not in numbers and cells[at] not in ("", self.layout.message_mark)
             ),
             len(cells),
         )

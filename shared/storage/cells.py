@@ -40,7 +40,7 @@ class Cells:
             if kind == pl.Float64 and table[name].dtype == pl.String
         ]
         self.decimal_commas = decimal_commas
-        if not decimal_commas and any(one.str.contains(",", literal=True).any() for one in numbers):
+        if not decimal_commas and any("," in cells.str.join("")[0] for cells in numbers):
             self.decimal_commas = True
             self._refuse_unclear_commas(numbers)
 
@@ -75,15 +75,17 @@ class Cells:
         if cells.dtype.is_numeric():
             values = cells.cast(pl.Float64)
         else:
-            text = cells.cast(pl.String).str.strip_chars()
+            text = cells.cast(pl.String)
             if self.decimal_commas:
                 text = text.str.replace(",", ".", literal=True)
-            else:
-                self._refuse_thousands_points(text)
             values = text.cast(pl.Float64, strict=False)
             if values.null_count() > text.null_count():
+                text = text.str.strip_chars()
+                values = text.cast(pl.Float64, strict=False)
                 unread = values.is_null() & ~text.str.to_lowercase().is_in(UNKNOWN)
                 self.refuse(unread, cells, "is not a plain number")
+            if not self.decimal_commas:
+                self._refuse_thousands_points(text)
         self.refuse(values.is_infinite(), cells, "is not a finite number")
         return values.fill_nan(None)
 

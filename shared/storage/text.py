@@ -24,7 +24,7 @@ MAX_STREAMED_BYTES = 200_000_000_000
 MAX_SWELLING = 200
 SMALL_BYTES = 50_000_000  # up to here, a file may swell as it likes
 HEAD_BYTES = 1 << 18
-BLOCK_CHARACTERS = 1 << 24
+BLOCK_CHARACTERS = 12_000_000
 GZIP_MAGIC = b"\x1f\x8b"
 # In order of preference. The library's own ranking takes a short table with one Cyrillic id for
 # Western text, and Western text for other code pages.

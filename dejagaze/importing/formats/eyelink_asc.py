@@ -158,17 +158,8 @@ class _Parser:
         if samples.is_empty():
             return
         self.has_samples = True
-        text = pl.col("text")
-        if not samples["text"].str.contains("\t", literal=True).all():
-            text = text.str.replace_all(r"\s+", "\t")
-        binocular = pl.col("eyes") == 2
-        fields = SAMPLE_FIELDS if samples.select(binocular.any()).item() else SAMPLE_FIELDS[:4]
-        cells = samples.with_columns(
-            text.str.split_exact("\t", len(fields) - 1).struct.rename_fields(fields)
-        ).unnest("text")
-        # With one eye, what follows its pupil is velocity, flags or the head target.
-        cells = cells.with_columns(pl.when(binocular).then(pl.col(name)) for name in fields[4:])
-        rows = self._numbers(cells, fields)
+        fields = SAMPLE_FIELDS if (samples["eyes"] == 2).any() else SAMPLE_FIELDS[:4]
+        rows = self._numbers(_sample_cells(samples, fields), fields)
         # At 2000 Hz, whole milliseconds stand twice.
         time = pl.col("time")
         repeated = time == time.shift(fill_value=self._last_ms)
@@ -199,6 +190,25 @@ class _Parser:
         rows = cells.select(LINE, *(reader.convert(name, pl.Float64()) for name in fields))
         left, top = self._origin
         return rows.with_columns(pl.col("^.*x$") - left, pl.col("^.*y$") - top)
+
+
+def _sample_cells(samples: pl.DataFrame, fields: tuple[str, ...]) -> pl.DataFrame:
+    """Numbers, if they are as edf2asc writes them, which is far less work. Else text."""
+    try:
+        cells = pl.read_csv(
+            ("\t".join(fields) + "\n" + samples["text"].str.join("\n")).cast(pl.Binary).item(),
+            quote_char=None,
+            separator="\t",
+            schema_overrides=dict.fromkeys(fields, pl.Float64()),
+            null_values="   .",
+            truncate_ragged_lines=True,
+        )
+    except pl.exceptions.PolarsError:
+        words = samples["text"].str.replace_all(r"\s+", "\t").str.split_exact("\t", len(fields) - 1)
+        cells = words.struct.rename_fields(fields).struct.unnest()
+    # With one eye, what follows its pupil is velocity, flags or the head target.
+    other_eye = (pl.when(samples["eyes"] == 2).then(pl.col(name)) for name in fields[4:])
+    return cells.with_columns(samples[LINE], *other_eye)
 
 
 def _number(text: str) -> float:

@@ -39,6 +39,7 @@ IDF_EVENTS = Layout(
     time_unit="us",
     coordinates="pixels",
     kept_kind="^Fixation",
+    message_mark="UserEvent",
 )
 BEGAZE_SAMPLES = Layout(
     name="SMI BeGaze raw data",

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from dejagaze.importing.formats.any_table import ANY_TABLE
@@ -123,7 +123,8 @@ def _header(path: Path, head: str, options: Options) -> Header:
     patterns = {text for layout in LAYOUTS for some in layout.patterns.values() for text in some}
     patterns |= {re.escape(squeezed(name)) for name in options.columns.values()}
     known = re.compile("|".join(patterns))
-    header = find_header(head, lambda cells: sum(bool(known.fullmatch(squeezed(c))) for c in cells))
+    is_known = cache(lambda cell: bool(known.fullmatch(squeezed(cell))))
+    header = find_header(head, lambda cells: sum(map(is_known, cells)))
     if header:
         return header
     if not head.strip():
