@@ -28,6 +28,7 @@ from dejagaze.shared.errors import InputError
 AT_ONCE_MS = 15.0  # within one frame, so these messages describe one screen
 NEAR_MS = 100.0  # how long before or after its onset a script may log the image
 MAX_IMAGES_IN_TRIAL = 3  # a cross, a picture and a mask; with more, it is a block of trials
+MIN_FILLER_SHARE = 0.8  # of the trials, for an image to count as a cross or a mask
 SOURCES = {"image": "each image's onset", "onset": "the file's own onsets", "sync": "sync messages"}
 NO_ONSET = "the start of each trial or recording (--onset names a message)"
 
@@ -41,7 +42,7 @@ class _Display:
     on_ms: float
     off_ms: float
     timed: bool
-    """Not if it was logged while nothing was recorded."""
+    """Not if it was logged before recording began, or as it ended."""
 
 
 @dataclass(kw_only=True)
@@ -140,7 +141,8 @@ class _Cutter:
         counts = Counter(
             name for trial in trials for name in {shown.event.text for shown in trial.displays}
         )
-        self._fillers = {name for name, count in counts.items() if count > max(len(trials) / 2, 1)}
+        most = max(MIN_FILLER_SHARE * len(trials), 1)
+        self._fillers = {name for name, count in counts.items() if count > most}
         self._passed_over: set[str] = set()
         self._unexplained: list[Event] = []
         self._used_onsets = self._empty_trials = 0
@@ -179,7 +181,7 @@ class _Cutter:
                     continue
             elif at_once and not displays.pop().skipped:
                 self._caution("some screens hold several images, and are named after the last")
-            timed = section.earliest_ms <= event.time < section.end_ms
+            timed = section.earliest_ms <= event.time < section.end_ms - 2 * NEAR_MS
             displays.append(_Display(event, skipped, time_ms, event.until, timed))
         return displays
 
@@ -223,6 +225,8 @@ class _Cutter:
         usable = [onset for onset in onsets if earliest_ms <= onset.time < section.end_ms]
         self._used_onsets += len({onset.line for onset in usable})
         self._empty_trials += not usable and bool(onsets or self._options.onset)
+        if usable and len(usable) < len(onsets) and not self._options.onset:
+            self._caution("some images were logged while nothing was recorded, and are no viewing")
         distinct: list[Event] = []
         for onset in sorted(usable, key=lambda onset: onset.time):
             if not distinct or onset.kind == "image" or onset.time - distinct[-1].time > AT_ONCE_MS:
@@ -242,14 +246,12 @@ class _Cutter:
             if event.kind == "sync" and event.time >= section.earliest_ms
         ]
         displays = self._chosen_displays(section)
-        if displays and (not syncs or any(display.timed for display in displays)):
-            return [
-                display.event._replace(
-                    time=display.on_ms if display.on_ms < section.end_ms else section.begin_ms
-                )
-                for display in displays
-                if display.on_ms < section.end_ms or len(displays) == 1
-            ]
+        timed = any(display.timed or display.event.until < math.inf for display in displays)
+        if displays and (timed or not syncs):
+            onsets = [display.event._replace(time=display.on_ms) for display in displays]
+            if len(onsets) == 1 and onsets[0].time >= section.end_ms:  # logged afterwards
+                return [onsets[0]._replace(time=section.begin_ms)]
+            return onsets
         if len(syncs) > 1 and section.is_trial:
             self._caution("some trials have several sync messages, and begin at the first")
             return syncs[:1]
@@ -262,12 +264,20 @@ class _Cutter:
         """A trial is one viewing: of its picture, and not of the cross that most trials show."""
         displays = [display for display in section.displays if not display.skipped]
         own = [display for display in displays if display.event.text not in self._fillers]
-        own = own or displays
-        if not section.is_trial or len(own) > MAX_IMAGES_IN_TRIAL:
+        fillers = sorted({display.event.text for display in displays} & self._fillers)
+        if not section.is_trial or max(len(own), len(fillers)) > MAX_IMAGES_IN_TRIAL:
             return displays
-        if len(own) < len(displays):
-            self._reading.facts.append(
-                "an image that most trials show beside their own is left out"
+        if own and fillers:
+            self._reading.facts += [
+                f"{name!r} is in most trials, and no viewing" for name in fillers
+            ]
+        own = own or displays
+        if len(own) > 1 and any(run.image for run in section.timeline.runs):
+            first, second = (display.event for display in own[:2])
+            raise InputError(
+                f"{self._reading.path}, line {second.line}: a trial shows both {first.text!r} and "
+                f"{second.text!r}; leave one out with --skip, or name the block with --columns "
+                "recording=..."
             )
         if len(own) > 1:
             self._caution(

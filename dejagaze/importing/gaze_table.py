@@ -92,16 +92,16 @@ def _placed(reading: Reading, part: pl.DataFrame, spans: pl.DataFrame) -> pl.Dat
     """Each row beside the viewing that it goes with. Rows with none are left out."""
     first, last = part["run"][0], part["run"][-1]
     runs, at = reading.runs[first : last + 1], part["run"] - first
-    shifts_ms = pl.Series([run.shift_ms for run in runs]).gather(at)
-    rows = part.with_columns(
-        timeline=pl.Series([run.timeline for run in runs]).gather(at),
-        since=pl.col("time") * reading.time_unit_ms + shifts_ms,
-    )
+    own = pl.DataFrame([(run.timeline, run.shift_ms, run.first) for run in runs], orient="row")[at]
+    timelines, shifts_ms, firsts_ms = own.get_columns()
+    since = (pl.col("time") * reading.time_unit_ms + shifts_ms).fill_null(firsts_ms)
+    rows = part.with_columns(timeline=timelines, since=since)
     since, onset = pl.col("since"), pl.col("onset")
     rows = rows.sort("timeline", "since", maintain_order=True)
     rows = rows.join_asof(spans, on="since", by="timeline", check_sortedness=False)
     if reading.timed:
-        return rows.drop_nulls("showing").with_columns(time_ms=(since - onset).round(3))
+        time_ms = pl.when(pl.col("time").is_not_null()).then((since - onset).round(3))
+        return rows.drop_nulls("showing").with_columns(time_ms=time_ms)
     # Without times, nothing would tell these rows from the viewing's own.
     rows = rows.filter(since >= onset, since < pl.col("offset"))
     return rows.with_columns(time_ms=pl.lit(None, pl.Float64))

@@ -168,7 +168,7 @@ def _merged(
 def _bare(column: str) -> pl.Expr:
     return (
         pl.col(column)
-        .str.normalize("NFC")
+        .str.normalize("NFKC")
         .str.replace(r".*[\\/]", "")
         .str.replace(PICTURE, "")
         .str.to_lowercase()

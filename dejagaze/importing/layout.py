@@ -1,11 +1,11 @@
 """A format that is a table with headings: which heading holds what."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from dejagaze.importing.options import VIEWING_FIELDS, squeezed
+from dejagaze.importing.options import EYES, VIEWING_FIELDS, squeezed
 from dejagaze.shared.errors import InputError, suggest
 
 
@@ -88,6 +88,12 @@ class Layout:
         if asked.keys() & {"onset", "duration"} and "time" not in asked:
             found.pop("time", None)
         return found | asked
+
+
+def eyes_with_gaze(fields: Collection[str]) -> list[str]:
+    """Each eye that has both x and y, or else the eyes' mean, if that has."""
+    whole = [eye for eye in EYES if f"{eye}x" in fields and f"{eye}y" in fields]
+    return [eye for eye in whole if eye] or whole
 
 
 def _column_named_or_numbered(path: Path, name: str, headings: Sequence[str]) -> int:

@@ -76,10 +76,9 @@ def interpreted(events: Sequence[Event], options: Options, *, has_columns: bool)
                 value = text.removeprefix(name).strip(" \t_:")
                 meant.append(event._replace(kind="trial"))
                 meant.append(event._replace(kind="variable", text=name, value=value or None))
-        elif kind in ("start", "stop"):
-            meant += [event._replace(kind=kind)] * (not has_blocks)  # type: ignore[arg-type]
         elif kind:
-            meant.append(event._replace(kind=kind))  # type: ignore[arg-type]
+            if not (has_blocks and kind in ("start", "stop")):
+                meant.append(event._replace(kind=kind))  # type: ignore[arg-type]
         elif names_are_timed and (FILE_ALONE.fullmatch(event.text) or options.skips(text)):
             meant.append(event._replace(kind="image", text=file_name(text)))
         if not text.startswith(("!", "var ")):

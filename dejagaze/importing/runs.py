@@ -29,7 +29,7 @@ class RunFinder:
             return
         if not self._reading.timed:
             rows = rows.with_columns(time=pl.col(LINE).cast(pl.Float64))
-        rows = self._marked(rows).with_columns(pl.col("time").fill_null(strategy="forward"))
+        rows = self._marked(rows)
         keys = [name for name in KEYS if name in rows.columns]
         own = rows.select("time", *keys)
         both = own if self._tail is None else pl.concat([self._tail, own])
@@ -62,13 +62,13 @@ class RunFinder:
         names = [*keys, *(name for name in rows.columns if name.startswith(FACTS)), *variables]
         # By position: a heading such as `^a$` would pass for a pattern.
         columns = [pl.nth(rows.columns.index(name)) for name in names]
-        time, step = pl.col("time").fill_null(0.0), pl.col("step")
+        time, step = pl.col("time"), pl.col("step")
         summary = rows.group_by("run", maintain_order=True).agg(
             pl.col(LINE).first(),
             pl.col(LINE).last().alias("last line"),
             pl.len().alias("rows"),
-            time.min().alias("first"),
-            time.max().alias("last"),
+            time.min().fill_null(0.0).alias("first"),
+            time.max().fill_null(0.0).alias("last"),
             step.filter(step > 0).median(),
             (step <= 0).sum().alias("repeats"),
             *(cells.drop_nulls().first().alias(f"value {at}") for at, cells in enumerate(columns)),

@@ -7,7 +7,7 @@ from statistics import median
 
 import polars as pl
 
-from dejagaze.importing.layout import Layout, column_named
+from dejagaze.importing.layout import Layout, column_named, eyes_with_gaze
 from dejagaze.importing.messages import is_calibration, splits_at
 from dejagaze.importing.options import EYES, KEY_FIELDS, Options, size_in, squeezed
 from dejagaze.importing.reading import VARIABLE, Event, Reading, Run
@@ -108,13 +108,12 @@ def _variable_columns(
 
 def _gaze_columns(reading: Reading, found: dict[str, int], header: Header) -> dict[str, int]:
     """Each eye's own position if the file has it, and either samples' or fixations' times."""
-    whole = [eye for eye in EYES if {f"{eye}x", f"{eye}y"} <= found.keys()]
-    if not whole:
+    used = eyes_with_gaze(found)
+    if not used:
         raise InputError(
             f"{reading.path}, line {header.title_rows + 1}: no gaze position on the screen among "
             "the headings; export it, or name it with --columns x=...,y=..."
         )
-    used = [eye for eye in whole if eye] or whole
     unused = {eye + axis for eye in EYES if eye not in used for axis in "xy"}
     if used == [""] and "pupil" not in found:
         pupils = [at for field, at in found.items() if field.endswith("_pupil")]

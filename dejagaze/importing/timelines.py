@@ -47,14 +47,14 @@ def timelines_of(reading: Reading, options: Options) -> list[Timeline]:
     if _is_marker(reading, "trial"):
         for before, run in pairwise(runs):
             run.values.setdefault("trial", before.key[2])
+    markers = _is_marker(reading, "image")
+    if markers:
+        reading.facts.append("an image's name stands only at its onset, and holds until the next")
     numbered, named = (any(run.values.get(name) for run in runs) for name in ("trial", "image"))
     own_clocks = _restarts_with_images(reading)
     chosen = _of_one_period(reading, options)
     timelines = _by_trial(reading, chosen) if numbered else _by_clock(reading, own_clocks)
     _place_events(reading, timelines)
-    markers = _is_marker(reading, "image")
-    if markers:
-        reading.facts.append("an image's name stands only at its onset, and holds until the next")
     # Where rows come before the image, its first row is the onset on any clock.
     whole = all(len({run.image for run in timeline.runs}) == 1 for timeline in timelines)
     restart = (numbered or own_clocks) and _times_start_at_zero(timelines)
@@ -76,11 +76,16 @@ def timelines_of(reading: Reading, options: Options) -> list[Timeline]:
 
 
 def _is_marker(reading: Reading, name: str) -> bool:
-    """Whether a column is filled only where something begins."""
-    filled = [run.rows for run in reading.runs if name in run.values]
+    """Whether a column is filled only where something begins. If so, its zeros are emptied."""
+    filled = [run.rows for run in reading.runs if run.values.get(name, "0") != "0"]
     empty = sum(run.rows for run in reading.runs) - sum(filled)
     most = STRAY_ROWS if reading.table == "samples" else 1
-    return bool(filled) and median(filled) <= most and empty >= 2 * most * len(filled)
+    if not filled or median(filled) > most or empty < 2 * most * len(filled):
+        return False
+    for run in reading.runs:
+        if run.values.get(name) == "0" and run.rows > most:
+            del run.values[name]
+    return True
 
 
 def _step_back_ms(reading: Reading, before: Run, run: Run) -> float:

@@ -61,6 +61,9 @@ class Cells:
 
     def _text(self, cells: pl.Series, required: bool) -> pl.Series:
         text = cells.cast(pl.String).str.strip_chars()
+        if cells.name == "participant":  # tables from macOS and Windows spell accents differently
+            ids = text.filter(text.ne_missing(text.shift()))
+            text = text if ids.equals(ids.str.normalize("NFC")) else text.str.normalize("NFC")
         # A participant may well be called NA.
         return text.replace([""] if required else ["", "NA", "N/A", "#N/A", "-"], None)
 

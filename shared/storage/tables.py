@@ -112,7 +112,8 @@ def _read_csv(
     head = content[:HEAD_BYTES].decode(errors="ignore")
     found = find_header(head, lambda cells: len({*map(plain_name, cells)} & {*types}))
     if found is None:
-        raise InputError(f"{path}: no header row; it needs the columns {', '.join(required)}")
+        wanted = "the columns " + ", ".join(required) if required else "headings"
+        raise InputError(f"{path}: no header row; it needs {wanted}")
     title_rows, separator, header = found
     names = Counter(plain_name(name) for name in header if name.strip())
     if twice := [name for name, count in names.items() if count > 1]:

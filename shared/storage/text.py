@@ -20,7 +20,7 @@ MAX_TOML_BYTES = 1_000_000
 MAX_TITLE_ROWS = 60
 MAX_WHOLE_BYTES = 8_000_000_000
 MAX_STREAMED_BYTES = 200_000_000_000
-# Tables of gaze pack to about a quarter, and the most repetitive exports to about a fiftieth.
+# Tables of gaze swell about 4 times, and a tracker's widest exports about 13 times.
 MAX_SWELLING = 200
 SMALL_BYTES = 50_000_000  # up to here, a file may swell as it likes
 HEAD_BYTES = 1 << 18

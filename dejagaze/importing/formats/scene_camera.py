@@ -7,7 +7,7 @@ _ON_A_SURFACE = "; define the screen as a surface in Pupil's software, and impor
 
 PUPIL_CORE_SCENE = Layout(
     name="Pupil Core export",
-    signature="basedata|gazepoint3dx|worldindex|worldframeidx",
+    signature="basedata|gazepoint3dx|worldindex|worldframeidx|startframeindex",
     needs="normposx",
     headings={"x": "normposx", "y": "normposy"},
     refusal=IN_SCENE_CAMERA + _ON_A_SURFACE,

@@ -8,6 +8,7 @@ import polars as pl
 
 from dejagaze.importing.formats.any_table import ANY_TABLE
 from dejagaze.importing.formats.scene_camera import IN_SCENE_CAMERA
+from dejagaze.importing.layout import eyes_with_gaze
 from dejagaze.importing.options import EYES, Options
 from dejagaze.importing.reading import MEASURES, Event, Reading
 from dejagaze.importing.runs import RunFinder
@@ -117,13 +118,12 @@ def _gaze_channels(path: Path, stream: Stream, count: int, options: Options) -> 
             if field := XDF_TYPES.get(_text(channel, "type").lower()):
                 typed[(eye if eye in EYES else "") + field] = at
         found |= typed
-    whole = [eye for eye in EYES if {f"{eye}x", f"{eye}y"} <= found.keys()]
-    if not whole:
+    eyes = eyes_with_gaze(found)
+    if not eyes:
         raise InputError(
             f"{path}: is XDF, and does not say which of the channels {', '.join(labels)} hold "
             "gaze; name them by label or number with --columns x=...,y=..."
         )
-    eyes = [eye for eye in whole if eye] or whole
     if (
         _text(described[found[f"{eyes[0]}x"]], "coordinate_system")
         .lower()

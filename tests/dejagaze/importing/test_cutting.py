@@ -211,3 +211,43 @@ def test_pictures_come_along_however_they_are_named(imported, tmp_path, caplog):
     assert "has no file for 1 image, such as 'absent.png'" in caplog.text
     with pytest.raises(InputError, match="no folder that holds pictures"):
         imported(shown(("a", 5, "500,400")), images=tmp_path / "absent")
+
+
+def test_a_marker_column_may_hold_zero_between_its_markers(imported):
+    table = shown(
+        *((name, count, "500,400") for code in "78" for name, count in ((code, 1), ("0", 49)))
+    )
+    assert viewings(imported(table)) == [("7", 500), ("8", 500)]
+
+
+def test_a_name_in_a_column_of_messages_may_stand_for_as_long_as_it_is_shown(imported):
+    table = shown(("a.png", 30, "500,400"), ("", 20, "500,400"), ("b.png", 30, "500,400"))
+    assert viewings(imported(table.replace("image", "event"))) == [("a.png", 300), ("b.png", 300)]
+
+
+def test_an_image_logged_as_recording_ends_gives_way_to_the_sync_message(imported):
+    messages = [(1010, "TRIALID 1"), (1500, "SYNCTIME"), (4950, "!V IMGLOAD FILL a.png")]
+    assert viewings(imported(asc(messages))) == [("a.png", 3500)]
+
+
+def test_a_picture_named_before_each_onset_is_that_onsets(imported):
+    messages = [(1100, "next a.png"), (1500, "go"), (3100, "next b.png"), (3500, "go")]
+    assert viewings(imported(asc(messages), onset="go"), "image") == [("a.png",), ("b.png",)]
+
+
+def test_fixations_whose_onsets_are_empty_are_kept(imported):
+    table = "trial,onset_ms,duration_ms,x,y\n1,,200,100,100\n1,,250,200,200\n2,,300,300,300\n"
+    fixations = imported(table).fixations.select("trial", "onset_ms", "x").rows()
+    assert fixations == [(1, None, 100), (1, None, 200), (2, None, 300)]
+
+
+def test_a_tables_trial_loses_its_cross_but_no_image_is_guessed_at(imported):
+    rows = [
+        f"{trial},{f'{trial}.png' if row > 20 else 'cross'},{10 * row},500,400\n"
+        for trial in (1, 2)
+        for row in range(31)
+    ]
+    table = "trial,image,time,x,y\n" + "".join(rows)
+    assert viewings(imported(table)) == [("1.png", 100), ("2.png", 100)]
+    with pytest.raises(InputError, match=r"line 23: a trial shows both 'other' and '1\.png'"):
+        imported(table.replace("1,cross", "1,other"))

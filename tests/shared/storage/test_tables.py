@@ -33,3 +33,10 @@ def test_a_thousands_point_is_found_far_down_a_long_file(tmp_path):
     path.write_text("id;x\n" + "a;830\n" * 60_000 + "a;1.250\n")
     with pytest.raises(InputError, match=r"line 60002: x '1\.250' may hold a decimal or a thous"):
         read_table(path, TYPES, required=["id"])
+
+
+def test_ids_read_alike_in_either_unicode_form_and_a_dash_is_empty(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("participant,x\nZo\u00eb,1\nZoe\u0308,-\n", encoding="utf-8")
+    table = read_table(path, {"participant": pl.String(), "x": pl.Float64()}, required=[])
+    assert table.rows() == [("Zo\u00eb", 1), ("Zo\u00eb", None)]
