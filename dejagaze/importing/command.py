@@ -1,9 +1,11 @@
 """Lab files to a study folder."""
 
+import gc
 import os
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -95,7 +97,11 @@ def import_files(
         imported = _import_study(paths, folder, source, pictures)
     else:
         found = _gaze_files(paths, source)
-        with new_folder(folder) as draft, TemporaryDirectory(dir=draft) as spool:
+        with (
+            _collector_paused(),
+            new_folder(folder) as draft,
+            TemporaryDirectory(dir=draft) as spool,
+        ):
             readings = _read_all(found, Path(spool), options)
             name_participants(readings, participant, id_pattern)
             imported = _write(readings, draft, given, options, source, pictures)
@@ -103,6 +109,18 @@ def import_files(
     for text in imported.cautions():
         caution(f"{text}.")
     return imported
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Viewings are many small objects with no cycles, and searching them is a third of the work."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def _chosen(name: str | None, known: Mapping[str, object], option: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -33,7 +33,7 @@ SOURCES = {"image": "each image's onset", "onset": "the file's own onsets", "syn
 NO_ONSET = "the start of each trial or recording (--onset names a message)"
 
 
-@dataclass
+@dataclass(slots=True)
 class _Display:
     """An image, for as long as it is on the screen."""
 
@@ -45,7 +45,7 @@ class _Display:
     """Not if it was logged before recording began, or as it ended."""
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class _Section:
     """A trial, or else a block of recording."""
 
@@ -72,7 +72,7 @@ def cut_viewings(reading: Reading, options: Options) -> None:
         showings = cutter.showings(section)
         by_timeline[section.timeline.number] += showings
         reading.showings += showings
-        if section.is_trial:
+        if section.is_trial and reading.events:
             give_logged_values(section.events, showings, of_trial=True)
     in_trials = {section.timeline.number for section in sections if section.is_trial}
     for timeline in timelines:
@@ -88,11 +88,10 @@ def cut_viewings(reading: Reading, options: Options) -> None:
 
 
 def _sections(timeline: Timeline, several_trials: bool) -> Iterator[_Section]:
-    events = timeline.events
-    marks, starts, stops, images = (
-        [at for at, event in enumerate(events) if event.kind == kind]
-        for kind in ("trial", "start", "stop", "image")
-    )
+    events, places = timeline.events, defaultdict(list)
+    for at, event in enumerate(events):
+        places[event.kind].append(at)
+    marks, starts, stops, images = places["trial"], places["start"], places["stop"], places["image"]
     firsts = marks or starts or [0]
     if not marks and starts and images and images[0] < starts[0]:
         # This script logs the image before it starts to record.
@@ -135,6 +134,9 @@ class _Cutter:
         self._offsets = self._matching(options.offset, "--offset")
         onsets = self._matching(options.onset, "--onset")
         self._onsets = onsets - self._offsets or onsets
+        images = {event.text for event in self.events if event.kind == "image"}
+        self._skipped = {name for name in images if options.skips(name) or is_calibration(name)}
+        self._skipped |= self._offsets
         for section in sections:
             section.displays = self._displays(section)
         trials = [section for section in sections if section.is_trial]
@@ -143,6 +145,7 @@ class _Cutter:
         )
         most = max(MIN_FILLER_SHARE * len(trials), 1)
         self._fillers = {name for name, count in counts.items() if count > most}
+        self._has_only_columns = not (reading.events or options.onset or options.offset)
         self._passed_over: set[str] = set()
         self._unexplained: list[Event] = []
         self._used_onsets = self._empty_trials = 0
@@ -169,8 +172,7 @@ class _Cutter:
             time_ms = max(event.time, section.earliest_ms)
             last = displays[-1] if displays and displays[-1].event.until == math.inf else None
             at_once = last is not None and time_ms - last.on_ms <= AT_ONCE_MS
-            skipped = self._options.skips(event.text) or is_calibration(event.text)
-            skipped |= event.text in self._offsets
+            skipped = event.text in self._skipped
             if last and not at_once:
                 last.off_ms = min(last.off_ms, time_ms)
             if event.kind == "clear" or (at_once and skipped):
@@ -186,6 +188,12 @@ class _Cutter:
         return displays
 
     def showings(self, section: _Section) -> list[Showing]:
+        if self._has_only_columns and len(section.events) == len(section.displays) == 1:
+            # Most tables hold tens of thousands of these, and the rest would find the same.
+            shown = section.displays[0]
+            offset_ms = min(shown.off_ms, section.end_ms)
+            if not shown.skipped and shown.on_ms < offset_ms:
+                return [self._showing(section, shown.event, offset_ms, shown)]
         onsets = self._onsets_in(section)
         changes_ms = sorted(
             [*_times(section.events, "clear"), *(shown.on_ms for shown in section.displays)]
@@ -292,7 +300,9 @@ class _Cutter:
     ) -> Showing:
         participant, recording, trial = section.timeline.runs[0].key
         steps_ms = section.timeline.steps_back_ms
-        said = {ONSET_MESSAGE: onset.text, **mentioned_picture(onset.text, self._options)}
+        variables: dict[str, str | None] = {}
+        if onset.kind == "message":
+            variables = {ONSET_MESSAGE: onset.text, **mentioned_picture(onset.text, self._options)}
         return Showing(
             timeline=section.timeline.number,
             onset_ms=onset.time,
@@ -302,7 +312,7 @@ class _Cutter:
             recording=recording or self._reading.recording,
             trial=trial,
             image=display.event.text if display else None,
-            variables={**said} if onset.kind == "message" else {},
+            variables=variables,
             clock_goes_back=_first_after(steps_ms, onset.time) < offset_ms,
         )
 

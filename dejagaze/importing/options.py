@@ -53,8 +53,8 @@ class Options:
         return squeezed(variable).removeprefix("column") in map(squeezed, self.asked)
 
     def skips(self, image: str) -> bool:
-        name = composed(image).lower()
-        return any(fnmatchcase(name, composed(pattern).lower()) for pattern in self.skip)
+        patterns = (composed(pattern).lower() for pattern in self.skip)
+        return any(fnmatchcase(composed(image).lower(), pattern) for pattern in patterns)
 
 
 def squeezed(heading: str) -> str:

@@ -53,7 +53,7 @@ class Event(NamedTuple):
     key: Key | None = None
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Run:
     """Rows that follow each other, with one person, trial and image, and a clock that runs on."""
 
@@ -65,26 +65,17 @@ class Run:
     step: float | None
     repeats: int
     """The rows that are no later than the one before."""
+    key: Key
+    image: str | None
     values: dict[str, Any]
+    """Of its other columns."""
     varying: set[str] = field(default_factory=set)
     timeline: int = -1
     shift_ms: float = 0.0
     """What is added to its times, after the clock went back."""
 
-    @property
-    def key(self) -> Key:
-        return (
-            self.values.get("participant"),
-            self.values.get("recording"),
-            self.values.get("trial"),
-        )
 
-    @property
-    def image(self) -> str | None:
-        return self.values.get("image")
-
-
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Showing:
     """A viewing as the file has it."""
 

@@ -1,6 +1,7 @@
 """Splits rows of gaze into runs, so that viewings can be cut without the rows in memory."""
 
 import re
+from itertools import compress
 
 import numpy as np
 import polars as pl
@@ -59,7 +60,8 @@ class RunFinder:
 
     def _note(self, rows: pl.DataFrame, keys: list[str]) -> None:
         variables = [name for name in rows.columns if name.startswith(VARIABLE)]
-        names = [*keys, *(name for name in rows.columns if name.startswith(FACTS)), *variables]
+        others = [name for name in keys if name not in (*KEY_FIELDS, "marks")]
+        names = [*others, *(name for name in rows.columns if name.startswith(FACTS)), *variables]
         # By position: a heading such as `^a$` would pass for a pattern.
         columns = [pl.nth(rows.columns.index(name)) for name in names]
         time, step = pl.col("time"), pl.col("step")
@@ -71,6 +73,7 @@ class RunFinder:
             time.max().fill_null(0.0).alias("last"),
             step.filter(step > 0).median(),
             (step <= 0).sum().alias("repeats"),
+            *(pl.first(name) if name in keys else pl.lit(None).alias(name) for name in KEY_FIELDS),
             *(cells.drop_nulls().first().alias(f"value {at}") for at, cells in enumerate(columns)),
             *(
                 (cells.min() != cells.max()).alias(f"varies {at}")
@@ -79,8 +82,8 @@ class RunFinder:
         )
         runs = self._reading.runs
         for number, line, last_line, count, first, last, typical, repeats, *rest in summary.rows():
+            participant, recording, trial, image, *rest = rest
             values = zip(names, rest, strict=False)
-            varies = zip(variables, rest[len(names) :], strict=True)
             run = Run(
                 line=line,
                 last_line=last_line,
@@ -89,8 +92,10 @@ class RunFinder:
                 last=last,
                 step=typical,
                 repeats=repeats,
+                key=(participant, recording, trial),
+                image=image,
                 values={name: value for name, value in values if value is not None},
-                varying={name for name, does in varies if does},
+                varying=set(compress(variables, rest[len(names) :])),
             )
             if number < len(runs):
                 _extend(runs[-1], run)
@@ -107,5 +112,8 @@ def _extend(run: Run, rest: Run) -> None:
 
 def merge_values(values: dict[str, object], more: dict[str, object]) -> set[str]:
     """Adds `more` to `values`, and gives the variables in which they differ."""
+    if not values:
+        values |= more
+        return set()
     differing = {name for name, value in more.items() if values.setdefault(name, value) != value}
     return {name for name in differing if name.startswith(VARIABLE)}

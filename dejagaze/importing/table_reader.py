@@ -189,9 +189,9 @@ def _name_images(reading: Reading, layout: Layout) -> None:
     for run in reading.runs:
         stimulus = run.values.get("stimulus")
         if stimulus and (not has_media or is_calibration(stimulus)):
-            run.values["image"] = stimulus
-        if run.image and " ".join(run.image.lower().split()) in layout.no_image:
-            del run.values["image"]
+            run.image = stimulus
+        if layout.no_image and run.image and " ".join(run.image.lower().split()) in layout.no_image:
+            run.image = None
 
 
 def _add_event_file(reading: Reading, layout: Layout) -> None:
@@ -213,10 +213,9 @@ def _add_event_file(reading: Reading, layout: Layout) -> None:
 
 
 def _screen_size(path: Path, runs: list[Run]) -> tuple[int, int] | None:
-    sizes = set()
-    for run in runs:
-        width, height = (run.values.get(f"screen_{side}") or 0 for side in ("width", "height"))
-        sizes.add(size_in(run.values.get("resolution") or f"{width:g}x{height:g}"))
+    names = "resolution", "screen_width", "screen_height"
+    stated = {tuple(map(run.values.get, names)) for run in runs}
+    sizes = {size_in(text or f"{width or 0:g}x{height or 0:g}") for text, width, height in stated}
     known = sorted(size for size in sizes if size)
     if len(known) > 1:
         listed = " and ".join(f"{width}x{height}" for width, height in known)

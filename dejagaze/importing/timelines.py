@@ -23,7 +23,7 @@ MAX_MESSAGE_DISORDER_MS = 100.0
 MAX_PAUSE_MS = 10_000.0  # after a longer one, a trial's number has been used again
 
 
-@dataclass(kw_only=True)
+@dataclass(kw_only=True, slots=True)
 class Timeline:
     number: int
     runs: list[Run] = field(default_factory=list)
@@ -41,16 +41,18 @@ def timelines_of(reading: Reading, options: Options) -> list[Timeline]:
     for run in runs:
         run.first, run.last = run.first * unit, run.last * unit
         run.step = run.step * unit if run.step else step_ms
-    nameless = [run.line for run in runs if "participant" not in run.values]
+    nameless = [run.line for run in runs if run.key[0] is None]
     if 0 < len(nameless) < len(runs):
         raise InputError(f"{reading.path}, line {nameless[0]}: participant is empty; fill it in")
-    if _is_marker(reading, "trial"):
-        for before, run in pairwise(runs):
-            run.values.setdefault("trial", before.key[2])
-    markers = _is_marker(reading, "image")
-    if markers:
+    if trials := _markers(reading, [run.key[2] for run in runs]):
+        held = None
+        for run, trial in zip(runs, trials, strict=True):
+            run.key = (*run.key[:2], held := trial or held)
+    if markers := _markers(reading, [run.image for run in runs]):
         reading.facts.append("an image's name stands only at its onset, and holds until the next")
-    numbered, named = (any(run.values.get(name) for run in runs) for name in ("trial", "image"))
+        for run, image in zip(runs, markers, strict=True):
+            run.image = image
+    numbered, named = any(run.key[2] for run in runs), any(run.image for run in runs)
     own_clocks = _restarts_with_images(reading)
     chosen = _of_one_period(reading, options)
     timelines = _by_trial(reading, chosen) if numbered else _by_clock(reading, own_clocks)
@@ -63,8 +65,9 @@ def timelines_of(reading: Reading, options: Options) -> list[Timeline]:
         if reading.table == "samples":
             timeline.end_ms = timeline.runs[-1].last + (timeline.runs[-1].step or math.inf)
         timeline.begin_ms = 0.0 if from_zero else timeline.begin_ms
-        timeline.events += _image_events(reading, timeline, markers)
-        timeline.events = interpreted(timeline.events, options, has_columns=numbered or named)
+        timeline.events += _image_events(reading, timeline, bool(markers)) if named else []
+        if reading.events:
+            timeline.events = interpreted(timeline.events, options, has_columns=numbered or named)
     if not _add_interest_periods(reading, timelines) and reading.timed:
         if from_zero:
             reading.facts.append("times count from each viewing's onset")
@@ -75,17 +78,15 @@ def timelines_of(reading: Reading, options: Options) -> list[Timeline]:
     return timelines
 
 
-def _is_marker(reading: Reading, name: str) -> bool:
-    """Whether a column is filled only where something begins. If so, its zeros are emptied."""
-    filled = [run.rows for run in reading.runs if run.values.get(name, "0") != "0"]
+def _markers(reading: Reading, cells: list[str | None]) -> list[str | None]:
+    """Each run's cell, less any zeros, if the column is filled only where something begins."""
+    runs = list(zip(reading.runs, cells, strict=True))
+    filled = [run.rows for run, cell in runs if cell not in (None, "0")]
     empty = sum(run.rows for run in reading.runs) - sum(filled)
     most = STRAY_ROWS if reading.table == "samples" else 1
-    if not filled or median(filled) > most or empty < 2 * most * len(filled):
-        return False
-    for run in reading.runs:
-        if run.values.get(name) == "0" and run.rows > most:
-            del run.values[name]
-    return True
+    if not filled or empty < 2 * most * len(filled) or median(filled) > most:
+        return []
+    return [None if cell == "0" and run.rows > most else cell for run, cell in runs]
 
 
 def _step_back_ms(reading: Reading, before: Run, run: Run) -> float:
@@ -113,11 +114,10 @@ def _times_start_at_zero(timelines: Sequence[Timeline]) -> bool:
 
 def _of_one_period(reading: Reading, options: Options) -> list[Run]:
     """Data Viewer lists a trial once for each interest period, and only one is the viewing."""
-    starts = {(run.key, run.values.get("period_start")) for run in reading.runs}
-    if len(starts) == len({key for key, _ in starts}) and not any(
-        before.key == run.key and before.values.get("period") != run.values.get("period")
-        for before, run in pairwise(reading.runs)
-    ):
+    periods = {
+        (run.key, run.values.get("period"), run.values.get("period_start")) for run in reading.runs
+    }
+    if len(periods) == len({key for key, *_ in periods}):
         return reading.runs
     chosen = [run for run in reading.runs if run.values.get("period", "") == options.onset]
     if not chosen:
@@ -247,20 +247,21 @@ def _image_events(reading: Reading, timeline: Timeline, markers: bool) -> list[E
         if run.image is None:
             blank_rows += run.rows
             continue
-        until = following.first if following else math.inf
-        if reading.table == "samples":
+        until = following.first if following and not markers else math.inf
+        if reading.table == "samples" and not markers:
             until = min(until, run.last + (run.step or math.inf))
         # A start event can be logged a row after the image's name first stands.
         anew = (between and shown_rows > STRAY_ROWS) or blank_rows > STRAY_ROWS * (
             reading.table == "samples" and not markers
         )
         if events and events[-1].text == run.image and (not anew or run.key[2]):
+            events[-1] = events[-1]._replace(until=until)
             shown_rows += run.rows
         else:
             first_ms = timeline.begin_ms if run is timeline.runs[0] else run.first
-            events.append(Event("image", between[-1].time if between else first_ms, run.image))
+            onset_ms = between[-1].time if between else first_ms
+            events.append(Event("image", onset_ms, run.image, run.line, until))
             shown_rows = run.rows
-        events[-1] = events[-1]._replace(line=run.line, until=math.inf if markers else until)
         blank_rows = 0
     return events
 

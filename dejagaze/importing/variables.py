@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from dejagaze.importing.options import Options
 from dejagaze.importing.reading import VARIABLE, Event, Reading, Showing
@@ -55,11 +56,11 @@ def drop_stray_conditions(
     """A message gives a condition only if most viewings have it, and it tells them apart."""
     values: dict[str, list[str]] = defaultdict(list)
     for showing in showings:
-        for name, value in showing.variables.items():
-            values[name] += [value] if value and name in names else []
+        for name in showing.variables.keys() & names:
+            values[name] += filter(None, [showing.variables[name]])
     for name, own in values.items():
         telling = 2 * len(own) > len(showings) and len({*own}) > 1
-        if name in names and not telling and not options.asks_for(name):
+        if not telling and not options.asks_for(name):
             for showing in showings:
                 showing.variables.pop(name, None)
 
@@ -71,6 +72,8 @@ def give_column_values(
     options: Options,
 ) -> None:
     """A column is kept if it has one value in each viewing. `showings` are by timeline."""
+    names = set[str]().union(*(run.values for run in reading.runs))
+    headings = {name: name.removeprefix(VARIABLE) for name in names if name.startswith(VARIABLE)}
     varying: dict[str, int] = {}
     for timeline in timelines:
         runs = timeline.runs
@@ -78,16 +81,17 @@ def give_column_values(
         for showing in showings[timeline.number]:
             start = min(bisect_left(lasts, showing.onset_ms), len(runs) - 1)
             stop = bisect_left(firsts, math.nextafter(showing.offset_ms, -math.inf))
-            values: dict[str, object] = {}
+            values: dict[str, Any] = {}
             for run in runs[start : max(stop, start + 1)]:
                 if run.image in (None, showing.image):
                     for name in run.varying | merge_values(values, run.values):
                         varying.setdefault(name.removeprefix(VARIABLE), run.line)
-            box = [side for name in BOX if isinstance(side := values.get(f"box_{name}"), float)]
-            showing.box = Box(*box) if len(box) == len(BOX) and min(box[2:]) > 0 else None
-            for name, value in values.items():
-                if name.startswith(VARIABLE):
-                    showing.variables[name.removeprefix(VARIABLE)] = str(value)
+            if "box_left" in values:
+                box = [side for name in BOX if isinstance(side := values.get(f"box_{name}"), float)]
+                showing.box = Box(*box) if len(box) == len(BOX) and min(box[2:]) > 0 else None
+            showing.variables |= {
+                headings[name]: values[name] for name in values if name in headings
+            }
     for name, line in varying.items():
         if options.asks_for(name):
             raise InputError(
