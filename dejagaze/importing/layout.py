@@ -33,7 +33,7 @@ class Layout:
     """What stands in the image column, in lower case, while none is shown."""
     kept_kind: str = ""
     """A pattern for the `kind` of the rows that hold gaze."""
-    message_mark: str = "MSG"
+    message_mark: str | None = None
     """What stands in the first or second cell of a message's row."""
     repeats_rows: bool = False
     """Whether a fixation may have several rows."""

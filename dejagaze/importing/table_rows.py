@@ -68,7 +68,7 @@ class TableRows:
     def _less_messages(self, block: str, line: int) -> str:
         """Message rows do not follow the headings. An empty line is left in the place of each."""
         mark = self.layout.message_mark
-        if "message" in self.columns or not re.search(mark, block):
+        if not mark or "message" in self.columns or not re.search(mark, block):
             return block
         lines = block.split("\n")
         keys = [self.columns.get(name) for name in KEY_FIELDS]  # MSG may be someone's initials

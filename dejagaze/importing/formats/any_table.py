@@ -30,5 +30,6 @@ ANY_TABLE = Layout(
         "{eye}_pupil": "{eye}pupil",
         "{eye}_valid": "{eye}valid",
     },
+    message_mark="MSG",
     variables=".+",
 )

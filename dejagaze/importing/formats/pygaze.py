@@ -17,6 +17,7 @@ PYGAZE_EYETRIBE = Layout(
     },
     time_unit="ms",
     coordinates="pixels",
+    message_mark="MSG",
 )
 PYGAZE_TOBII = Layout(
     name="PyGaze Tobii log",

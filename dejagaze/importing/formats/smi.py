@@ -20,6 +20,7 @@ IDF_SAMPLES = Layout(
     },
     coordinates="pixels",
     no_image=_NO_IMAGE,
+    message_mark="MSG",
 )
 IDF_EVENTS = Layout(
     name="SMI events export",

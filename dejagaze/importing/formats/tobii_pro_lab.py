@@ -6,7 +6,8 @@ from dejagaze.importing.layout import Layout
 _PX = "(dacspx|rcspx|px)?"
 _OWN_HEADINGS = (
     "recording|computer|project|export|timeline|average|eye|gaze|pupil|validity|presented|original|"
-    "fixation|ungrouped|client|viewport|fullpage|mouse|aoi|mapped|web|browser|participant"
+    "fixation|ungrouped|client|viewport|fullpage|mouse|aoi|mapped|web|browser|participant|"
+    "category"  # more often the person's than the picture's
 )
 
 PRO_LAB = Layout(

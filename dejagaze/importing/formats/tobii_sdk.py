@@ -19,5 +19,6 @@ SDK = Layout(
         "{eye}_valid": "{eye}gazepointvalidity",
     },
     coordinates="fraction",
+    message_mark="MSG",
     variables="(?!left|right|.*time).+",
 )

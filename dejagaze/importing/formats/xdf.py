@@ -1,5 +1,6 @@
 """XDF, as LabRecorder writes it: one stream of gaze, and any streams of markers."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,9 @@ from dejagaze.shared.storage.cells import LINE
 from dejagaze.shared.storage.text import MAX_WHOLE_BYTES, open_bytes
 
 XDF_MAGIC = b"XDF:"
-GAZE_TYPES = ("gaze", "eye")
+GAZE_TYPES = ("gaze", "eye", "tobii")
 SCENE_SYSTEMS = ("world", "scene", "camera")
+GLASSES = re.compile(r"(?i)neon|pupil.?invisible|glasses")
 
 Stream = dict[str, Any]
 
@@ -76,7 +78,7 @@ def _load(path: Path) -> list[Stream]:
         )
 
     def is_wanted(stream: Stream) -> bool:
-        kind = _text(stream["info"], "type").lower()
+        kind = (_text(stream["info"], "type") + _text(stream["info"], "name")).lower()
         return _is_markers(stream) or any(word in kind for word in GAZE_TYPES)
 
     with open_bytes(path, MAX_WHOLE_BYTES) as file:
@@ -124,11 +126,9 @@ def _gaze_channels(path: Path, stream: Stream, count: int, options: Options) -> 
             f"{path}: is XDF, and does not say which of the channels {', '.join(labels)} hold "
             "gaze; name them by label or number with --columns x=...,y=..."
         )
-    if (
-        _text(described[found[f"{eyes[0]}x"]], "coordinate_system")
-        .lower()
-        .startswith(SCENE_SYSTEMS)
-    ):
+    system = _text(described[found[f"{eyes[0]}x"]], "coordinate_system").lower()
+    worn = GLASSES.search(_text(stream["info"], "name")) and "x" not in options.columns
+    if worn or system.startswith(SCENE_SYSTEMS):
         raise InputError(f"{path}: {IN_SCENE_CAMERA}; record gaze that is mapped to the screen")
     wanted = {"pupil", "valid", *(eye + name for eye in eyes for name in (*MEASURES, "valid"))}
     return {field: at for field, at in found.items() if field in wanted}

@@ -241,10 +241,11 @@ def test_xdf_is_cut_at_the_markers_of_another_computer(imported, content, column
     [
         (xdf(""), "is XDF, and does not say which of the channels 1, v, 3 hold gaze"),
         (xdf("<type>ScreenX</type><coordinate_system>world</coordinate_system>"), "scene camera"),
-        (xdf().replace(b"<type>Gaze", b"<type>Pose"), "no stream of type Gaze"),
+        (xdf().replace(b"<name>Gaze", b"<name>Neon"), "scene camera"),
+        (xdf().replace(b"Gaze", b"Pose"), "no stream of type Gaze"),
         (xdf()[:100], "is XDF, but damaged"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_an_xdf_that_cannot_be_used_says_why(imported, content, message):
     with pytest.raises(InputError, match=message):
