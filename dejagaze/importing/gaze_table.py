@@ -92,8 +92,8 @@ def _placed(reading: Reading, part: pl.DataFrame, spans: pl.DataFrame) -> pl.Dat
     """Each row beside the viewing that it goes with. Rows with none are left out."""
     first, last = part["run"][0], part["run"][-1]
     runs, at = reading.runs[first : last + 1], part["run"] - first
-    own = pl.DataFrame([(run.timeline, run.shift_ms, run.first) for run in runs], orient="row")[at]
-    timelines, shifts_ms, firsts_ms = own.get_columns()
+    own = pl.DataFrame([(run.timeline, run.shift_ms, run.first) for run in runs], orient="row")
+    timelines, shifts_ms, firsts_ms = own[at].get_columns()
     since = (pl.col("time") * reading.time_unit_ms + shifts_ms).fill_null(firsts_ms)
     rows = part.with_columns(timeline=timelines, since=since)
     since, onset = pl.col("since"), pl.col("onset")

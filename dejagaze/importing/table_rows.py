@@ -238,7 +238,7 @@ class TableRows:
         plain = [name for name in exact if name not in pairs]
         numbers, self.decimal_commas = converted(plain, self.decimal_commas)
         # Tobii's pupils have three decimals, and may be the only numbers that have any.
-        pointed = any(cells[name].str.contains(r"\d\.\d").any() for name in plain)
+        pointed = any(re.search(r"\.\d", cells[name].str.join(" ")[0]) for name in plain)
         pupils = [eye + "pupil" for eye in EYES if eye + "pupil" in self.columns]
         return numbers + converted(pairs, False)[0] + converted(pupils, not pointed)[0]
 
