@@ -7,7 +7,7 @@ import polars as pl
 
 from dejagaze.shared.errors import InputError
 
-UNKNOWN = ["", "na", "n/a", "#n/a", "nan", "null", "none", "."]
+UNKNOWN = ["", "na", "n/a", "#n/a", "nan", "null", "none", ".", "-"]
 ANSWERS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "old", "seen"), 1),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "new", "unseen"), 0),
@@ -40,7 +40,7 @@ class Cells:
             if kind == pl.Float64 and table[name].dtype == pl.String
         ]
         self.decimal_commas = decimal_commas
-        if not decimal_commas and any(one.str.contains(",", literal=True).any() for one in numbers):
+        if not decimal_commas and any("," in cells.str.join("")[0] for cells in numbers):
             self.decimal_commas = True
             self._refuse_unclear_commas(numbers)
 
@@ -61,8 +61,13 @@ class Cells:
 
     def _text(self, cells: pl.Series, required: bool) -> pl.Series:
         text = cells.cast(pl.String).str.strip_chars()
+        if text.str.starts_with('"').any():  # after a comma and a space, quotes are not undone
+            text = cells.cast(pl.String).str.replace(r'^ +"(.*)" *$', "$1").str.strip_chars()
+        if cells.name == "participant":  # tables from macOS and Windows spell accents differently
+            ids = text.filter(text.ne_missing(text.shift()))
+            text = text if ids.equals(ids.str.normalize("NFC")) else text.str.normalize("NFC")
         # A participant may well be called NA.
-        return text.replace([""] if required else ["", "NA", "N/A", "#N/A"], None)
+        return text.replace([""] if required else ["", "NA", "N/A", "#N/A", "-"], None)
 
     def _answers(self, cells: pl.Series) -> pl.Series:
         words = cells.cast(pl.String).str.strip_chars().str.to_lowercase()
@@ -75,15 +80,17 @@ class Cells:
         if cells.dtype.is_numeric():
             values = cells.cast(pl.Float64)
         else:
-            text = cells.cast(pl.String).str.strip_chars()
+            text = cells.cast(pl.String)
             if self.decimal_commas:
                 text = text.str.replace(",", ".", literal=True)
-            else:
-                self._refuse_thousands_points(text)
             values = text.cast(pl.Float64, strict=False)
             if values.null_count() > text.null_count():
+                text = text.str.strip_chars()
+                values = text.cast(pl.Float64, strict=False)
                 unread = values.is_null() & ~text.str.to_lowercase().is_in(UNKNOWN)
                 self.refuse(unread, cells, "is not a plain number")
+            if not self.decimal_commas:
+                self._refuse_thousands_points(text)
         self.refuse(values.is_infinite(), cells, "is not a finite number")
         return values.fill_nan(None)
 
@@ -96,6 +103,9 @@ class Cells:
 
     def _refuse_unclear_commas(self, columns: list[pl.Series]) -> None:
         grouped = r"^\s*-?[1-9]\d{0,2}(,\d{3})+\s*$"
+        for cells in columns:
+            for mark, both in (("comma", r"\d,\d{3}(\.|,\d{3})"), ("point", r"\d\.\d{3},")):
+                self.refuse(cells.str.contains(both), cells, f"has a thousands {mark}; {UNGROUP}")
         has_comma = [cells.str.contains(",", literal=True) for cells in columns]
         surely_decimal = any(
             (comma & ~cells.str.contains(grouped)).any()

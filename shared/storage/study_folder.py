@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal
+from unicodedata import normalize
 
 import msgspec
 import polars as pl
@@ -89,7 +90,9 @@ def read_study_folder(
         fixations=fixations,
         samples=samples,
         stimuli=_read_stimuli(folder, viewings),
-        image_files={name: files[name] for name in _shown(viewings) if name in files},
+        image_files={
+            name: file for name in _shown(viewings) if (file := files.get(normalize("NFC", name)))
+        },
         simulated=header.simulated,
     )
 
@@ -143,7 +146,7 @@ def _picture_files(folder: Path) -> dict[str, Path]:
     images, inside = folder / "images", folder.resolve() / "images"
     files, outside = {}, []
     for file in filter(Path.exists, sorted(images.rglob("*"))):
-        name = file.relative_to(images).as_posix()
+        name = normalize("NFC", file.relative_to(images).as_posix())
         if not file.resolve().is_relative_to(inside):
             outside.append(name)
         elif file.is_file():

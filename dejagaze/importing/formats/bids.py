@@ -11,13 +11,14 @@ import polars as pl
 
 from dejagaze.importing.layout import column_named
 from dejagaze.importing.options import Options
-from dejagaze.importing.reading import Reading, Showing, share_out
+from dejagaze.importing.reading import Event, Reading
+from dejagaze.importing.runs import RunFinder
 from dejagaze.importing.units import TIME_UNITS_MS, UNIT_NAMES, time_unit_ms
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import ScreenTable
 from dejagaze.shared.storage.cells import LINE, Cells
 from dejagaze.shared.storage.tables import read_table
-from dejagaze.shared.storage.text import decode, explain, open_bytes, read_blocks
+from dejagaze.shared.storage.text import decode, explain, plain_utf8, read_whole
 
 GAZE_COLUMNS = {
     "timestamp": "time",
@@ -25,6 +26,7 @@ GAZE_COLUMNS = {
     "y_coordinate": "y",
     "pupil_size": "pupil",
 }
+MAX_SIDECAR_BYTES = 10_000_000
 IMAGE_COLUMNS = ["stim_file", "image"]
 ORIGINS = {("left", "top"): "pixels", ("bottom", "left"): "bottom-left"}
 
@@ -68,11 +70,11 @@ def sidecar(path: Path) -> dict[str, Any]:
     """By the inheritance principle: what lies nearer the file overrides."""
     merged: dict[str, Any] = {}
     for file in _inherited(path, path.name.partition(".")[0].rpartition("_")[2] + ".json"):
-        with open_bytes(file) as stream:
-            try:
-                merged |= msgspec.json.decode(decode(stream.read(), file), type=dict[str, Any])
-            except msgspec.DecodeError as error:
-                raise InputError(f"{file}: {explain(error)}; mend the JSON") from error
+        text = decode(read_whole(file, MAX_SIDECAR_BYTES), file)
+        try:
+            merged |= msgspec.json.decode(text, type=dict[str, Any])
+        except msgspec.DecodeError as error:
+            raise InputError(f"{file}: {explain(error)}; mend the JSON") from error
     return merged
 
 
@@ -92,9 +94,9 @@ def _inherited(path: Path, ending: str) -> Iterator[Path]:
 
 def read_cells(path: Path, columns: list[str]) -> pl.DataFrame:
     """A physio table as text, with the numbers of its lines."""
-    text = "\t".join(columns) + "\n" + "".join(read_blocks(path))
+    content = ("\t".join(columns) + "\n").encode() + plain_utf8(read_whole(path), path)
     try:
-        cells = pl.read_csv(text.encode(), separator="\t", infer_schema=False, null_values="n/a")
+        cells = pl.read_csv(content, separator="\t", infer_schema=False, null_values="n/a")
     except pl.exceptions.PolarsError as error:
         raise InputError(
             f"{path}: its cells do not fit the sidecar's Columns; mend either"
@@ -123,15 +125,11 @@ def read_bids(path: Path, spool: Path, options: Options) -> Reading:
             for side, eye in (("left_", rows), ("right_", other[0]))
         )
         rows = left.join(right, on=["time", "nth"], how="full", coalesce=True).sort("time", "nth")
-    reading.add_gaze(rows.with_columns(run=0))
-    files = list(_inherited(events, "events.tsv"))
-    showings = _showings(files[-1], options) if files else []
-    reading.showings = showings or [Showing(onset=rows["time"].first(), offset=None)]  # type: ignore[arg-type]
-    entities = dict(re.findall(r"([a-z]+)-([^_]+)_", path.name))
-    for showing in reading.showings:
-        showing.participant = entities.get("sub")
-        showing.recording = re.sub(r"^sub-[^_]+_|_events.tsv", "", events.name)
-    share_out(0, reading.showings)
+    RunFinder(reading).add(rows.with_row_index(LINE, offset=1))
+    if files := list(_inherited(events, "events.tsv")):
+        reading.events = _events(files[-1], options)
+    reading.participant = dict(re.findall(r"([a-z]+)-([^_]+)_", path.name)).get("sub")
+    reading.recording = re.sub(r"^sub-[^_]+_|_events.tsv", "", events.name)
     return reading
 
 
@@ -177,8 +175,8 @@ def _read_eye(reading: Reading, path: Path, physio: _Physio, options: Options) -
     return rows.with_columns(((time - time.first()) * unit_ms + physio.start_s * 1000).round(3))
 
 
-def _showings(path: Path, options: Options) -> list[Showing]:
-    """The events that name an image; where none does, those that last."""
+def _events(path: Path, options: Options) -> list[Event]:
+    """Viewings are the events that name an image; where none does, those that last."""
     types = {"onset": pl.Float64(), "duration": pl.Float64()}
     events = read_table(path, types, required=["onset"]).drop_nulls("onset").sort("onset")
     events = events.with_columns(pl.col(pl.String).replace("n/a", None))
@@ -194,11 +192,13 @@ def _showings(path: Path, options: Options) -> list[Showing]:
         (pl.col(column) if column else pl.lit(None)).alias("image"),
         duration,
     ).rows()
-    variables = events.drop("onset", "duration", *filter(None, [column])).to_dicts()
-    return [
-        Showing(onset=start, offset=end, image=image, variables=own)
-        for (start, end, image, length), own in zip(
-            rows, variables or [{}] * len(rows), strict=True
-        )
-        if (image and not options.skips(image) if column else length)
-    ]
+    variables = events.drop("onset", "duration", *filter(None, [column])).cast(pl.String).to_dicts()
+    found = []
+    for (start, end, image, length), own in zip(rows, variables or [{}] * len(rows), strict=True):
+        until = math.inf if end is None else end
+        if message := own.get(options.columns.get("message", "trial_type")):
+            found.append(Event("message", start, message))
+        if image or (length and not column):
+            found.append(Event("image" if image else "onset", start, image or "", until=until))
+            found += [Event("variable", start, name, value=value) for name, value in own.items()]
+    return found

@@ -87,7 +87,7 @@ def test_a_table_reads_as_people_save_it(folder, content, encoding):
         ("image,studied\n0a.png,x.png", "line 2: studied: no image 'x.png'"),
         ("image,duration_ms\n0a.png,2", "line 2: duration_ms is 2; give 100"),
         ("image,duration\n0a.png,2000", "did you mean the column 'duration_ms'"),
-        ("image1,image2\n0a.png,1a.png", "it needs the columns image"),
+        ("image1,image2\n0a.png,1a.png", "it needs headings, such as image"),
         ("image,response\n0a.png,1", "its own column 'response'"),
         ("image,image_1\n0a.png,1a.png", "line 2: fill in either"),
         ("image_1,image_2,target\n0a.png,1a.png,3", "line 2: target '3' is not one of"),
