@@ -88,7 +88,7 @@ def import_files(
     try:
         re.compile(id_pattern or "")
     except re.error as error:
-        raise InputError(f"--id-pattern {id_pattern}: {error}; mend the expression") from error
+        raise InputError(f"--id-pattern {id_pattern}: {error}; correct the expression") from error
     if any(is_own_bids(path) or (path.is_dir() and is_study_folder(path)) for path in paths):
         if participant or id_pattern or replace(options, label_column=None) != Options():
             raise InputError(
@@ -185,8 +185,8 @@ def _why_no_viewing(reading: Reading, options: Options) -> str:
     if shown and all(map(is_calibration, shown)):
         return "holds only the calibration, and no viewing; export the whole recording"
     if reading.runs and options.onset:
-        return f"holds no viewing, as no {options.onset!r} lies within its gaze; mend --onset"
-    hint = "mend --skip" if options.skip else "export it again with samples or fixations"
+        return f"holds no viewing, as no {options.onset!r} lies within its gaze; correct --onset"
+    hint = "correct --skip" if options.skip else "export it again with samples or fixations"
     return f"holds no viewing with gaze; {hint}"
 
 

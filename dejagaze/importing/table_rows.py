@@ -141,7 +141,7 @@ class TableRows:
 
     def _unreadable(self, line: int) -> InputError:
         return InputError(
-            f"{self.reading.path}, from line {line}: a quote is never closed; mend it"
+            f"{self.reading.path}, from line {line}: a quote is never closed; correct it"
         )
 
     def _gaze(self, cells: pl.DataFrame) -> pl.DataFrame:

@@ -45,7 +45,9 @@ def name_participants(readings: Sequence[Reading], given: str | None, pattern: s
             name = composed(given or showing.participant or from_file)
             match = re.search(pattern or "(?s).+", name)
             if not match or not match[match.lastindex or 0]:
-                raise InputError(f"{reading.path}: --id-pattern finds no id in {name!r}; mend it")
+                raise InputError(
+                    f"{reading.path}: --id-pattern finds no id in {name!r}; correct it"
+                )
             showing.participant = match[match.lastindex or 0]
 
 

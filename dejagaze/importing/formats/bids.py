@@ -74,7 +74,7 @@ def sidecar(path: Path) -> dict[str, Any]:
         try:
             merged |= msgspec.json.decode(text, type=dict[str, Any])
         except msgspec.DecodeError as error:
-            raise InputError(f"{file}: {explain(error)}; mend the JSON") from error
+            raise InputError(f"{file}: {explain(error)}; correct the JSON") from error
     return merged
 
 

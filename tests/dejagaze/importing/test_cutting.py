@@ -126,7 +126,7 @@ def test_an_onset_outside_the_recording_is_said(imported, caplog):
 
 
 def test_an_unknown_message_is_answered_with_those_there_are(imported):
-    with pytest.raises(InputError, match=r"--offset names; its commonest are 'go'"):
+    with pytest.raises(InputError, match=r"`offset` names; its commonest are 'go'"):
         imported(asc([(2000, "go 1"), (3000, "go 2")]), onset="go", offset="stop")
 
 

@@ -25,7 +25,7 @@ def test_the_unit_of_time_is_told_from_the_step(imported, step):
 
 
 def test_a_step_that_fits_no_unit_is_asked_about(imported):
-    with pytest.raises(InputError, match=r"fits no unit of time; name its unit with --time-unit"):
+    with pytest.raises(InputError, match=r"fits no unit of time; name its unit with `time_unit`"):
         imported(table(200), columns=MAP)
     assert imported(table(200), columns=MAP, time_unit="ms").samples["time_ms"][1] == 200
 
@@ -61,24 +61,24 @@ def test_times_that_restart_in_each_trial_count_from_its_onset(imported):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        (table(), {"columns": None}, "no time column; name it with --columns"),
-        ("a,b\n1,2\n", {"columns": None}, "no known format; .* name them with --columns"),
+        (table(), {"columns": None}, "no time column; name it with `columns`"),
+        ("a,b\n1,2\n", {"columns": None}, "no known format; .* name them with `columns`"),
         (table(), {"columns": MAP + ",pupl=T"}, "did you mean 'pupil'"),
         (table(), {"columns": MAP.replace("Pic", "Pict")}, "no column 'Pict'.* did you mean 'Pic'"),
-        (table(x=-200), {}, "100% are negative; say what they are with --coordinates"),
-        (table(x=12, y=9), {}, "--coordinates"),
+        (table(x=-200), {}, "100% are negative; say what they are with `coordinates`"),
+        (table(x=12, y=9), {}, "`coordinates`"),
         (table(people=("1", "2", "1")), {}, "line 20: trial 1 of participant '1' starts again"),
         ({"a.csv": table(), "b.csv": table()}, {}, "'007' stand twice"),
         (table().replace("300", "300,5", 1), {}, "line 2: more cells than headings"),
         (table().replace("300", '"1,300"'), {}, "decimal or a thousands comma"),
         (table().replace("007,2", ",2"), {}, "line 5: participant is empty"),
         (table().replace("new", "old", 1), {"labels": "Status"}, "changes within a viewing"),
-        (table().replace("new", "lure"), {"labels": "Status"}, "--labels Status=VALUE"),
+        (table().replace("new", "lure"), {"labels": "Status"}, "`labels` Status=VALUE"),
         (table(), {"labels": "Status=seen"}, "is never 'seen'; it holds new, old"),
         (table(), {"labels": "absent.csv"}, "no such file"),
         (table(), {"screen": "wide"}, "such as 1920x1080"),
-        (table(), {"width_mm": 53, "distance_mm": 60}, "--distance-mm is 60"),
-        (table(), {"skip": "*"}, "mend --skip"),
+        (table(), {"width_mm": 53, "distance_mm": 60}, "`distance_mm` is 60"),
+        (table(), {"skip": "*"}, "correct `skip`"),
         ('time,x,y,pupil\n0,99.5,99,"1,430"', {"columns": None}, "pupil '1,430' may hold"),
         ("", {}, "is empty"),
     ],

@@ -157,7 +157,7 @@ def test_sdk_pairs_are_fractions_of_the_screen(imported, caplog):
 
 
 def test_what_a_file_lacks_is_asked_for_by_its_option(imported):
-    with pytest.raises(InputError, match="give --screen WxH and --px-per-degree N"):
+    with pytest.raises(InputError, match="give `screen` WxH and `px_per_degree` N"):
         imported(SDK, screen=None, px_per_degree=None)
     study = imported(SDK, px_per_degree=None, width_mm=250, distance_mm=573)
     assert study.screen.px_per_degree == pytest.approx(40, abs=0.01)
