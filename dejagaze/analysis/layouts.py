@@ -8,10 +8,10 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from dejagaze.shared.gaze.areas.areas import OUTSIDE, positions
 from dejagaze.shared.gaze.areas.items import ItemAreas, item_areas
 from dejagaze.shared.gaze.areas.mean_shift import MeanShiftAreas, mean_shift_areas
-from dejagaze.shared.gaze.arrays import Floats, Integers
+from dejagaze.shared.gaze.arrays import Floats, Integers, positions
+from dejagaze.shared.gaze.page import OUTSIDE
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
 

@@ -15,8 +15,8 @@ from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layout, Layouts
 from dejagaze.evaluation.bootstrap import permutation_p
 from dejagaze.evaluation.protocols import column_labels
-from dejagaze.shared.gaze.areas.areas import OUTSIDE
 from dejagaze.shared.gaze.arrays import Floats, Integers
+from dejagaze.shared.gaze.page import OUTSIDE
 from dejagaze.shared.gaze.transitions import (
     markov_error,
     markov_path_distance,

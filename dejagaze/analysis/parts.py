@@ -12,8 +12,7 @@ import polars as pl
 
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layouts
-from dejagaze.shared.gaze.areas.areas import positions
-from dejagaze.shared.gaze.arrays import DURATION, Integers
+from dejagaze.shared.gaze.arrays import DURATION, Integers, positions
 from dejagaze.shared.methods.method import Viewing
 
 MEASURES = ("fixation_ms", "dwell_ms", "fixations_per_part")

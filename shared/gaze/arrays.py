@@ -32,3 +32,8 @@ def blank_samples(count: int) -> Samples:
     samples = np.full((count, len(SAMPLE_COLUMNS)), np.nan)
     samples[:, [LEFT + EYE_VALID, RIGHT + EYE_VALID]] = 0.0
     return samples
+
+
+def positions(fixations: Fixations) -> Floats:
+    """(n, 2), in pixels."""
+    return np.ascontiguousarray(fixations[:, X : Y + 1])

@@ -1,14 +1,21 @@
-"""Which item of a page each fixation is on."""
+"""Which item of a display a fixation is on.
+
+There is one rule: the item with the nearest box, if that lies within a margin. Where boxes overlap,
+the smallest wins. `item_shares` is its graded form, on the same distance.
+"""
 
 import math
 
 import numpy as np
 
 from dejagaze.shared.compiled import compiled
-from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers, X, Y
+from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers, positions
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 
-NO_ITEM = -1
+OUTSIDE = -1
+"""In place of the number of an item or area, for a position that is in none."""
+BLUR_DEG = 1.0
+"""The usual error of a tracker."""
 
 
 def item_boxes(stimulus: Stimulus) -> Floats:
@@ -18,25 +25,49 @@ def item_boxes(stimulus: Stimulus) -> Floats:
     return np.array(rows, np.float64).reshape(-1, 4)
 
 
+def fixated_items(fixations: Fixations, stimulus: Stimulus, margin_px: float = 0.0) -> Integers:
+    """For each fixation, an index into the stimulus's items, or OUTSIDE."""
+    return nearest_boxes(positions(fixations), item_boxes(stimulus), margin_px)
+
+
 def any_on_screen(fixations: Fixations, screen: Screen) -> bool:
     whole = np.array([[0.0, 0.0, screen.width_px, screen.height_px]])
-    return bool(fixated_items(fixations, whole).max() != NO_ITEM)
+    return bool(nearest_boxes(positions(fixations), whole, 0.0).max() != OUTSIDE)
 
 
 @compiled
-def distance_outside(x: float, y: float, box: Floats) -> float:
+def nearest_boxes(xy: Floats, boxes: Floats, margin_px: float) -> Integers:
+    """For each of (n, 2) positions, a row of `boxes`, or OUTSIDE."""
+    nearest = np.full(len(xy), OUTSIDE)
+    for row in range(len(xy)):
+        best = margin_px, math.inf
+        for item, box in enumerate(boxes):
+            distance_and_size = _distance_px(xy[row, 0], xy[row, 1], box), box[2] * box[3]
+            if distance_and_size < best:
+                nearest[row], best = item, distance_and_size
+    return nearest
+
+
+@compiled
+def item_shares(
+    x: float, y: float, boxes: Floats, px_per_degree: float, margin_deg: float
+) -> tuple[Floats, float]:
+    """How much of a fixation belongs to each item, and to any.
+
+    An item's weight falls with its distance, and "no item" weighs as much as one at the margin.
+    """
+    shares, total = np.empty(len(boxes)), 0.0
+    for item in range(len(boxes)):
+        shares[item] = math.exp(-_distance_px(x, y, boxes[item]) / px_per_degree / BLUR_DEG)
+        total += shares[item]
+    whole = total + math.exp(-margin_deg / BLUR_DEG)
+    for item in range(len(boxes)):
+        shares[item] /= whole
+    return shares, total / whole
+
+
+@compiled
+def _distance_px(x: float, y: float, box: Floats) -> float:
+    """Zero inside the box."""
     left, top, width, height = box
     return math.hypot(max(left - x, 0.0, x - left - width), max(top - y, 0.0, y - top - height))
-
-
-@compiled
-def fixated_items(fixations: Fixations, boxes: Floats) -> Integers:
-    """The box that each lies in, or NO_ITEM. Where boxes overlap, the smallest."""
-    items = np.full(len(fixations), NO_ITEM)
-    for row in range(len(fixations)):
-        smallest = math.inf
-        for item in range(len(boxes)):
-            inside = distance_outside(fixations[row, X], fixations[row, Y], boxes[item]) == 0
-            if inside and boxes[item, 2] * boxes[item, 3] < smallest:
-                items[row], smallest = item, boxes[item, 2] * boxes[item, 3]
-    return items

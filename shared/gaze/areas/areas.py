@@ -4,14 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, fields
 from typing import Any
 
-import numpy as np
-
-from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers, X, Y
+from dejagaze.shared.gaze.arrays import Floats, Integers
 
 # The thesis gives distances in pixels of its one screen, where 35 px is about a degree (4.2.1).
 THESIS_PX_PER_DEGREE = 35.0
-OUTSIDE = -1
-"""In place of an area's number, for a position that is in none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +31,3 @@ class Areas(ABC):
     def parameters(self) -> dict[str, Any]:
         """What a model stores. The class, called with these, gives the same areas again."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
-
-
-def positions(fixations: Fixations) -> Floats:
-    """(n, 2), in pixels."""
-    return np.ascontiguousarray(fixations[:, X : Y + 1])

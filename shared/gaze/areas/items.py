@@ -1,14 +1,17 @@
 """Areas from the `items` table: one for each place where a part lies, whichever variant it is."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from msgspec.structs import astuple
 
-from dejagaze.shared.gaze.areas.areas import OUTSIDE, Areas
+from dejagaze.shared.gaze.areas.areas import Areas
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.gaze.page import nearest_boxes
 
 # Intersection over union. Variants of one part differ much in outline, so the bar is low.
 MIN_OVERLAP = 0.1
@@ -24,17 +27,15 @@ class ItemAreas(Areas):
     """The items that lie at each area."""
 
     def assign(self, xy: Floats) -> Integers:
-        """The nearest box; where boxes overlap, the smallest."""
-        outside = np.maximum(np.abs(xy[:, None] - self.centres) - self.sizes / 2, 0.0)
-        by_size = np.argsort(self.sizes.prod(axis=1), kind="stable")
-        assigned: Integers = by_size[(outside**2).sum(axis=2)[:, by_size].argmin(axis=1)]
-        return assigned
+        return nearest_boxes(xy, self._boxes, math.inf)
 
     def locate(self, xy: Floats, px_per_degree: float) -> Integers:
         """As `assign`, but OUTSIDE beyond the margin around the box."""
-        nearest = self.assign(xy)
-        reach = self.sizes[nearest] / 2 + MARGIN_DEG * px_per_degree
-        return np.where((np.abs(xy - self.centres[nearest]) <= reach).all(axis=1), nearest, OUTSIDE)
+        return nearest_boxes(xy, self._boxes, MARGIN_DEG * px_per_degree)
+
+    @cached_property
+    def _boxes(self) -> Floats:
+        return np.hstack([self.centres - self.sizes / 2, self.sizes])
 
 
 def item_areas(stimuli: Iterable[Stimulus]) -> ItemAreas | None:

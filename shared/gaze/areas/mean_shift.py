@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from dejagaze.shared.compiled import compiled
-from dejagaze.shared.gaze.areas.areas import OUTSIDE, THESIS_PX_PER_DEGREE, Areas, positions
-from dejagaze.shared.gaze.arrays import DURATION, Fixations, Floats, Integers
+from dejagaze.shared.gaze.areas.areas import THESIS_PX_PER_DEGREE, Areas
+from dejagaze.shared.gaze.arrays import DURATION, Fixations, Floats, Integers, positions
+from dejagaze.shared.gaze.page import OUTSIDE
 
 THESIS_SCALE_PX = 50.0
 SCALE_DEG = THESIS_SCALE_PX / THESIS_PX_PER_DEGREE

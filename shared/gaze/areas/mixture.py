@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from dejagaze.shared.gaze.areas.areas import Areas, positions
-from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers
+from dejagaze.shared.gaze.areas.areas import Areas
+from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers, positions
 
 MAX_COMPONENTS = 10
 STARTS = 5

@@ -1,40 +1,18 @@
-"""The person's baseline: how their earlier viewings differed from other people's, without labels.
-
-It only ever shifts this viewing's features, ahead of a linear model. With no memory effect the
-shifted features average zero at every point of a session, so they cannot tell the time.
-"""
-
-import math
+"""The participant's baseline, as `default` sets it up."""
 
 import numpy as np
 
-from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.methods.default.deviations import Singles, counted_moments, limited
+from dejagaze.shared.methods.default.deviations import Singles, counted_moments
+from dejagaze.shared.methods.linear import MAX_DEVIATION
+from dejagaze.shared.methods.participant_baseline import ParticipantBaseline
 
 # The variance between people over that within one, as assumed before any are compared.
 PRIOR_RATIO = 0.1
-_TOTAL, _COUNT = range(2)
 
 
-class Baseline:
-    """One person's running means, kept with river."""
-
-    def __init__(self, ratios: Floats, spread: Floats) -> None:
-        from river.stats import Sum  # slow to import, and training does not need it
-
-        self._ratios, self._spread = ratios.astype(np.float32), spread.astype(np.float32)
-        # One statistic over all features: one for each would take longer than the prediction.
-        self._sums = Sum()
-        self._terms = np.empty((2, len(ratios)), np.float32)
-        self.shift = np.zeros(len(ratios), np.float32)
-        """What to take from each feature of the next viewing."""
-
-    def update(self, residuals: Singles) -> None:
-        _terms(residuals, self._spread, self._terms)
-        self._sums.update(self._terms)
-        self.shift = np.empty_like(self.shift)
-        _shrink(self._sums.get(), self._ratios, self.shift)
+def default_baseline(ratios: Floats, spread: Floats) -> ParticipantBaseline:
+    return ParticipantBaseline(between=ratios, limit=MAX_DEVIATION * spread.astype(np.float32))
 
 
 def variance_ratios(residuals: Singles, people: Integers) -> Floats:
@@ -53,52 +31,11 @@ def variance_ratios(residuals: Singles, people: Integers) -> Floats:
 
 
 def session_shifts(residuals: Singles, people: Integers, ratios: Floats, spread: Floats) -> Singles:
-    """For all training viewings at once, the `Baseline.shift` that each would have met."""
-    shifts = np.empty(residuals.shape, np.float32)
-    single_ratios, single_spread = ratios.astype(np.float32), spread.astype(np.float32)
+    """The baseline that each training viewing would have met in its session."""
+    baseline, shifts = default_baseline(ratios, spread), np.empty_like(residuals)
     for rows in _sessions(people):
-        totals, counts = np.zeros((2, len(ratios)), np.float32)
-        _play(residuals[rows], single_ratios, single_spread, totals, counts, shifts[rows])
+        baseline.replay(residuals[rows], shifts[rows])
     return shifts
-
-
-@compiled
-def _play(
-    session: Singles,
-    ratios: Singles,
-    spread: Singles,
-    totals: Singles,
-    counts: Singles,
-    out: Singles,
-) -> None:
-    for i in range(len(session)):
-        for j in range(len(ratios)):
-            out[i, j] = _shrunk(totals[j], counts[j], ratios[j])
-        for j in range(len(ratios)):
-            totals[j] += limited(session[i, j], spread[j])
-            counts[j] += np.float32(0) if math.isnan(session[i, j]) else np.float32(1)
-
-
-@compiled
-def _terms(residuals: Singles, spread: Singles, out: Singles) -> None:
-    """What one viewing adds to each feature's total and count."""
-    for j in range(len(spread)):
-        out[_TOTAL, j], out[_COUNT, j] = (
-            limited(residuals[j], spread[j]),
-            not math.isnan(residuals[j]),
-        )
-
-
-@compiled
-def _shrink(sums: Singles, ratios: Singles, out: Singles) -> None:
-    for j in range(len(ratios)):
-        out[j] = _shrunk(sums[_TOTAL, j], sums[_COUNT, j], ratios[j])
-
-
-@compiled
-def _shrunk(total: np.float32, count: np.float32, ratio: np.float32) -> np.float32:
-    """Empirical Bayes: a mean of few viewings, or of a feature that people share, counts little."""
-    return total * ratio / (count * ratio + np.float32(1))
 
 
 def _sessions(people: Integers) -> list[slice]:

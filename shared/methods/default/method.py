@@ -7,7 +7,7 @@ import numpy as np
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.features import fixation_measures
-from dejagaze.shared.methods.default.baseline import Baseline
+from dejagaze.shared.methods.default.baseline import default_baseline
 from dejagaze.shared.methods.default.catalogue import CATALOGUE, WHOLE, stage_columns
 from dejagaze.shared.methods.default.deviations import Singles, limited
 from dejagaze.shared.methods.default.fitting import fit_default
@@ -59,7 +59,7 @@ class Default(Method):
 
         self._strength = parameters["baseline_strength"]
         ratios = parameters["baseline_ratios"]
-        self._baseline = Baseline(ratios, self._spread) if self._strength else None
+        self._baseline = default_baseline(ratios, self._spread) if self._strength else None
         self._person_shift = np.zeros(len(self._features), np.float32)
         self._is_personal = False
         self._scratch = np.empty(len(self._features), np.float32), np.empty(len(self._features))
@@ -82,8 +82,8 @@ class Default(Method):
 
     def remember(self, viewing: Viewing) -> None:
         if self._baseline is not None:
-            self._baseline.update(self._finished(viewing).residuals)
-            self._person_shift = self._strength * self._baseline.shift
+            mean = self._baseline.update(self._finished(viewing).residuals)
+            self._person_shift = self._strength * mean
             self._is_personal, self._latest = True, None
 
     def scaled_features(self, viewing: Viewing) -> Floats:

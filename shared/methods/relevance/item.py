@@ -12,26 +12,27 @@ from dejagaze.shared.methods.method import (
     TrainingSet,
     Viewing,
 )
+from dejagaze.shared.methods.participant_baseline import ParticipantBaseline, without_baselines
 from dejagaze.shared.methods.relevance.beginnings import beginnings
 from dejagaze.shared.methods.relevance.choice import choice_probabilities, fit_choice
-from dejagaze.shared.methods.relevance.habits import Habits, without_habits
 from dejagaze.shared.methods.relevance.item_features import item_features
 from dejagaze.shared.methods.relevance.protocol import ItemMethod
 
-# A person's liking for a place is faint beside the pull of the target, so it takes many pages.
+# The baseline counts half after this many pages. A person's preference for a place on the page is
+# weak beside the effect of the target, so it takes many.
 PRIOR_PAGES = 20.0
 
 
 class DefaultItem(ItemMethod):
     def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
         super().__init__(parameters, context)
-        self._habits = Habits(PRIOR_PAGES)
+        self._baseline = ParticipantBaseline(within=PRIOR_PAGES)
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Parameters:
         context, labelled = training.context, training.labels != UNLABELLED
         pages = (_contrasts(one, context, finished=True) for one in training.viewings)
-        shifted = without_habits(pages, training.people, PRIOR_PAGES)
+        shifted = without_baselines(pages, training.people, within=PRIOR_PAGES)
         kept = [page for page, known in zip(shifted, labelled.tolist(), strict=True) if known]
         begun, targets = beginnings(training)
         so_far = [_contrasts(one, context, finished=False) for one in begun]
@@ -43,13 +44,13 @@ class DefaultItem(ItemMethod):
     def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
         page = _contrasts(viewing, self.context, finished=finished)
         if finished:
-            page = self._habits.removed_from(page)
+            page = self._baseline.subtracted_from(page)
         choice = self.parameters["finished" if finished else "open"]
         probabilities: list[float] = choice_probabilities(choice, page).tolist()
         return probabilities
 
     def remember(self, viewing: Viewing) -> None:
-        self._habits.add(_contrasts(viewing, self.context, finished=True))
+        self._baseline.update(_contrasts(viewing, self.context, finished=True))
 
 
 def _contrasts(viewing: Viewing, context: ScoringContext, *, finished: bool) -> Floats:

@@ -10,15 +10,15 @@ import numpy as np
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Fixations, Floats, X, Y
 from dejagaze.shared.gaze.features import TYPICAL_FIXATION_MS
-from dejagaze.shared.gaze.page import distance_outside, item_boxes
+from dejagaze.shared.gaze.page import item_boxes, item_shares
 from dejagaze.shared.methods.method import ScoringContext, Viewing
 
 # Evidence is a piecewise linear function of when it came: since the onset, and before the end.
 SINCE_MS = np.array([0.0, 250, 500, 1000, 1500, 2000, 2500, 3000, 4000, 6000, 10_000, 30_000])
 BEFORE_MS = np.array([0.0, 100, 250, 500, 900, 1500, 2500, 4000])
 TYPICAL_PAGE_MS = 3000.0
-# Trackers err by about a degree. Gaze this far from every item counts half as on none.
-BLUR_DEG, NOWHERE_DEG = 1.0, 2.0
+# Gaze this far from the only nearby item counts half as on no item.
+MARGIN_DEG = 2.0
 FLOOR_S = 0.1
 # A saccade that has lasted much longer than this is carrying the eyes to another item.
 LEAVING_MS = 10.0
@@ -55,7 +55,7 @@ def _features(fixations: Fixations, boxes: Floats, px_per_degree: float, cut_ms:
     total_s = 0.0
     for row in range(len(fixations)):
         x, y, onset, end = fixations[row, X], fixations[row, Y], onsets[row], ends[row]
-        shares, on_any = _shares(x, y, boxes, px_per_degree)
+        shares, on_any = item_shares(x, y, boxes, px_per_degree, MARGIN_DEG)
         seconds = (end - onset) / 1000
         total_s += on_any * seconds
         for item in range(len(boxes)):
@@ -113,19 +113,6 @@ def _times(fixations: Fixations) -> tuple[Floats, Floats]:
         latest = max(onset + (TYPICAL_FIXATION_MS if math.isnan(duration) else duration), 0.0)
         onsets[row], ends[row] = max(onset, 0.0), latest
     return onsets, ends
-
-
-@compiled
-def _shares(x: float, y: float, boxes: Floats, px_per_degree: float) -> tuple[Floats, float]:
-    """How much of a fixation belongs to each item, and to any."""
-    shares, total = np.empty(len(boxes)), 0.0
-    for item in range(len(boxes)):
-        shares[item] = math.exp(-distance_outside(x, y, boxes[item]) / px_per_degree / BLUR_DEG)
-        total += shares[item]
-    whole = total + math.exp(-NOWHERE_DEG / BLUR_DEG)
-    for item in range(len(boxes)):
-        shares[item] /= whole
-    return shares, total / whole
 
 
 @compiled

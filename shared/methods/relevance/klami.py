@@ -6,7 +6,7 @@ import numpy as np
 
 from dejagaze.shared.gaze.arrays import DURATION, Floats
 from dejagaze.shared.gaze.geometry import Stimulus
-from dejagaze.shared.gaze.page import NO_ITEM, fixated_items, item_boxes
+from dejagaze.shared.gaze.page import OUTSIDE, fixated_items
 from dejagaze.shared.methods.method import (
     UNLABELLED,
     Method,
@@ -23,8 +23,8 @@ def klami_features(viewing: Viewing) -> Floats:
     """Total, number and mean length of fixations; moves between pictures; pictures fixated; and
     the number of fixations in each picture. With four pictures, that makes nine."""
     if "klami" not in viewing.derived:
-        items = fixated_items(viewing.fixations, item_boxes(viewing.stimulus))
-        visited = items[items != NO_ITEM]
+        items = fixated_items(viewing.fixations, viewing.stimulus)
+        visited = items[items != OUTSIDE]
         counts = np.bincount(visited, minlength=len(viewing.stimulus.items))
         total_s = np.nansum(viewing.fixations[:, DURATION]) / 1000
         moves, fixated = np.count_nonzero(np.diff(visited)), np.count_nonzero(counts)

@@ -17,8 +17,8 @@ from dejagaze.shared.methods.method import (
     TrainingSet,
     Viewing,
 )
+from dejagaze.shared.methods.participant_baseline import ParticipantBaseline, without_baselines
 from dejagaze.shared.methods.relevance.beginnings import beginnings
-from dejagaze.shared.methods.relevance.habits import Habits, without_habits
 from dejagaze.shared.methods.relevance.item import DefaultItem
 from dejagaze.shared.methods.relevance.item_features import (
     DWELL,
@@ -32,7 +32,7 @@ from dejagaze.shared.methods.relevance.item_features import (
 )
 
 RIDGE = 10.0
-# People differ much in pace, so a few pages tell theirs.
+# The baseline counts half after this many pages. People differ much in pace, so a few are enough.
 PRIOR_PAGES = 5.0
 SUREST = 1e-4
 _MEAN, _GREATEST = len(FEATURES) + TOTALS, len(FEATURES) + 2 * TOTALS
@@ -48,14 +48,16 @@ class DefaultPage(Method):
     def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
         super().__init__(parameters, context)
         self._reader = _Reader(parameters["item"], context)
-        self._habits = Habits(PRIOR_PAGES)
+        self._baseline = ParticipantBaseline(within=PRIOR_PAGES)
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Parameters:
         item, labelled = _fit_item(training), training.labels != UNLABELLED
         features = np.array(list(_session_features(item, training)))
         centre = known_means(features)
-        shifted = without_habits(np.nan_to_num(features - centre), training.people, PRIOR_PAGES)
+        shifted = without_baselines(
+            np.nan_to_num(features - centre), training.people, within=PRIOR_PAGES
+        )
         begun, labels = beginnings(training)
         reader = _Reader(item, training.context)
         so_far = np.array([reader.features(one, finished=False) for one in begun])
@@ -77,7 +79,7 @@ class DefaultPage(Method):
         }
 
     def score(self, viewing: Viewing) -> float:
-        features = self._habits.removed_from(self._centred(viewing))
+        features = self._baseline.subtracted_from(self._centred(viewing))
         return self._p_relevant("finished", viewing, features)
 
     def score_so_far(self, viewing: Viewing) -> float:
@@ -88,7 +90,7 @@ class DefaultPage(Method):
         return [p_relevant * one for one in self._reader.items(viewing, finished=finished)]
 
     def remember(self, viewing: Viewing) -> None:
-        self._habits.add(self._centred(viewing))
+        self._baseline.update(self._centred(viewing))
         self._reader.remember(viewing)
 
     def _p_relevant(self, stage: str, viewing: Viewing, features: Floats) -> float:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dejagaze.shared.gaze.arrays import DURATION, Floats, Integers
-from dejagaze.shared.gaze.page import NO_ITEM, fixated_items, item_boxes
+from dejagaze.shared.gaze.page import OUTSIDE, fixated_items
 from dejagaze.shared.methods.method import UNLABELLED, Parameters, TrainingSet, Viewing
 from dejagaze.shared.methods.relevance.protocol import ItemMethod
 
@@ -28,17 +28,17 @@ class _Rule(ItemMethod):
 
     def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
         count, choice = len(viewing.stimulus.items), self._choice(viewing)
-        if choice == NO_ITEM or count == 1:
+        if choice == OUTSIDE or count == 1:
             return [1 / count] * count
         chosen = max(self.parameters["hit_rate"], 1 / count + MIN_LEAD)
         return [chosen if one == choice else (1 - chosen) / (count - 1) for one in range(count)]
 
     @classmethod
     def _choice(cls, viewing: Viewing) -> int:
-        items = fixated_items(viewing.fixations, item_boxes(viewing.stimulus))
-        on_item = items != NO_ITEM
+        items = fixated_items(viewing.fixations, viewing.stimulus)
+        on_item = items != OUTSIDE
         if not on_item.any():
-            return NO_ITEM
+            return OUTSIDE
         return cls.choose(items[on_item], viewing.fixations[on_item, DURATION])
 
 

@@ -10,8 +10,8 @@ from dejagaze.shared.gaze.area_measures import (
     significance_measures,
     six_measures,
 )
-from dejagaze.shared.gaze.areas.areas import Areas, positions
-from dejagaze.shared.gaze.arrays import Floats, Integers
+from dejagaze.shared.gaze.areas.areas import Areas
+from dejagaze.shared.gaze.arrays import Floats, Integers, positions
 from dejagaze.shared.gaze.geometry import Screen
 from dejagaze.shared.gaze.transitions import transition_entropy, transition_matrix
 from dejagaze.shared.methods.method import Viewing

@@ -12,7 +12,11 @@ from dejagaze.shared.gaze.arrays import DURATION, ONSET, PUPIL, X
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.default import wording
-from dejagaze.shared.methods.default.baseline import Baseline, session_shifts, variance_ratios
+from dejagaze.shared.methods.default.baseline import (
+    default_baseline,
+    session_shifts,
+    variance_ratios,
+)
 from dejagaze.shared.methods.default.catalogue import CATALOGUE
 from dejagaze.shared.methods.default.method import Default
 from dejagaze.shared.methods.method import ScoringContext, TrainingSet, Viewing
@@ -115,10 +119,9 @@ def test_the_live_baseline_is_the_one_of_training():
     residuals[random.random(residuals.shape) < 0.3] = np.nan
     ratios, spread = np.array([0.01, 0.1, 1.0, 10.0]), np.ones(4)
     expected = session_shifts(residuals, np.repeat([0, 1], [10, 20]), ratios, spread)
-    baseline = Baseline(ratios, spread)
-    for row in range(10, 30):
-        assert baseline.shift == pytest.approx(expected[row], abs=1e-5)
-        baseline.update(residuals[row])
+    baseline = default_baseline(ratios, spread)
+    live = [baseline.update(viewing) for viewing in residuals[10:-1]]
+    assert np.array_equal([np.zeros(4), *live], expected[10:])
 
 
 def test_variance_between_people_is_recovered():
