@@ -10,17 +10,31 @@ from dejagaze.shared.methods.training import label_column
 from dejagaze.shared.storage.page_labels import relevant_pages
 
 SUMMARISED = ("score", "accuracy", "hit_rate", "false_alarm_rate", "d_prime", "criterion", "rt_ms")
+# A lab's own table may use `answer` and `correct` for other things, but a session writes all these.
+_NAMED_ANSWER_COLUMNS = {"experiment", "answer", "correct", "studied"}
+
+
+def judged_answers(dataset: Dataset, task: Task) -> pl.DataFrame:
+    """The viewings with a response and a label. On pages, the signal is a relevant picture.
+
+    The answer to another question, such as one at study, has no `response`.
+    """
+    truth = dataset.table["seen"] if task == "seen" else relevant_pages(dataset.table, dataset.name)
+    answered = dataset.table.with_columns(signal=truth).drop_nulls(["signal", "response"])
+    if not {*answered.columns} >= _NAMED_ANSWER_COLUMNS:
+        answered = answered.with_columns(answer=None, correct=None)
+    answered = answered.cast({"answer": pl.String, "correct": pl.String})
+    # "New" for a lure is no false alarm, but it is wrong where the right answer is "similar".
+    by_name = pl.col("answer") == pl.col("correct")
+    return answered.with_columns(is_right=by_name.fill_null(pl.col("signal") == pl.col("response")))
 
 
 def behaviour(dataset: Dataset, task: Task) -> Entry:
-    """On pages, the signal is a relevant picture."""
-    truth = dataset.table["seen"] if task == "seen" else relevant_pages(dataset.table, dataset.name)
-    answered = dataset.table.with_columns(signal=truth).drop_nulls(["signal", "response"])
+    answered = judged_answers(dataset, task)
     if answered.is_empty():
         column = label_column("seen", task)
         raise LeftOutError(f"no viewing has both a response and a {column} label")
-    signal, said, correct = pl.col("signal") == 1, pl.col("response") == 1, pl.col("correct")
-    answered = answered.with_columns(correct=signal == said)
+    signal, said, correct = pl.col("signal") == 1, pl.col("response") == 1, pl.col("is_right")
     people = answered.group_by("participant", maintain_order=True).agg(
         score=2 * correct.sum().cast(pl.Int64) - pl.len(),
         accuracy=correct.mean(),
@@ -48,11 +62,25 @@ def behaviour(dataset: Dataset, task: Task) -> Entry:
             answered.with_columns(side=(~correct).cast(pl.Int8)), ["rt_ms"]
         ).get("rt_ms"),
         "accuracy_by_category": {
-            name: _mean_and_interval(rows["correct"])
+            name: _mean_and_interval(rows["is_right"])
             for (name,), rows in categories.group_by("category", maintain_order=True)
         },
+        "answer_shares": _answer_shares(answered.drop_nulls(["answer", "correct"])),
         "by_participant": {row.pop("participant"): row for row in people.to_dicts()},
     }
+
+
+def _answer_shares(answered: pl.DataFrame) -> dict[str, Entry]:
+    """For each right answer, how often people gave each answer."""
+    names = pl.concat([answered["correct"], answered["answer"]]).unique().sort()
+    shares = {}
+    for (correct,), rows in answered.sort("correct").group_by("correct", maintain_order=True):
+        people = rows.sort("participant").group_by("participant", maintain_order=True)
+        shares[correct] = {
+            name: _mean_and_interval(people.agg((pl.col("answer") == name).mean())["answer"])
+            for name in names
+        }
+    return shares
 
 
 def _z(people: pl.DataFrame, yes: str, no: str) -> pl.Series:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import cast
 
 import polars as pl
 
@@ -15,14 +15,19 @@ from dejagaze.analysis.likeness import likeness
 from dejagaze.analysis.markov import markov
 from dejagaze.analysis.parts import parts
 from dejagaze.analysis.quality import quality
+from dejagaze.analysis.results import Analysis, AnalysisDict
 from dejagaze.evaluation.confounds import check_design
 from dejagaze.evaluation.results import exclusion_counts, json_ready
 from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, checked_detector, read_study, result_files
+from dejagaze.reports.tables import counted
+from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.areas.items import ItemAreas
-from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.training import choose_window, window_caution
+from dejagaze.shared.paradigms.trial import PRACTICE
+from dejagaze.shared.storage.page_columns import shows_several
 from dejagaze.shared.storage.same_gaze import refuse_same_gaze
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import Study
@@ -39,7 +44,7 @@ def analyse(
     window_ms: float | None = None,
     detector: str | None = None,
     seed: int = 0,
-) -> dict[str, Any]:
+) -> Analysis:
     """Describe behaviour, data quality and the effects of memory on gaze.
 
     Args:
@@ -51,7 +56,9 @@ def analyse(
         seed: For whatever is random.
 
     Returns:
-        What `--json` prints. A part that the data cannot support is None, and `left_out` says why.
+        A dict of what `--json` prints. A part that the data cannot support is None, and `left_out`
+        says why. Where single pictures and displays of several are mixed, it describes the single
+        pictures.
 
     Example:
         result = dejagaze.analyse(study, "analysis.html")
@@ -65,15 +72,16 @@ def analyse(
     study = _without_excluded(study.with_context())
     with working("Finding scanpaths and areas"):
         dataset = Dataset(study, detector=detector)
+        analysed, set_aside = _analysed_rows(dataset)
         used_ms = choose_window(dataset.name, dataset.setup, window_ms, task)
         layouts = Layouts(dataset, used_ms, seed) if task == "seen" else None
         steps: dict[str, Callable[[], Entry]] = {
             "behaviour": partial(behaviour, dataset, task),
-            "quality": partial(quality, study, dataset, used_ms, task),
-            **(_memory_steps(layouts, seed) if layouts else {}),
+            "quality": partial(quality, study, dataset, analysed, used_ms, task),
+            **(_memory_steps(layouts, analysed, seed) if layouts else {}),
         }
     found: dict[str, Entry | None] = dict.fromkeys([*steps, *CONTRASTS, *OTHER_EFFECTS])
-    left_out = {} if layouts else {"memory_effects": "these are pages that were searched"}
+    left_out = set_aside if layouts else {"memory_effects": "they are measured on single pictures"}
     with working("Analysing", len(steps)) as advance:
         for name, step in steps.items():
             try:
@@ -82,13 +90,13 @@ def analyse(
                 left_out[name] = str(reason)
             advance()
     effects = {name: found.pop(name) for name in CONTRASTS}
-    areas = [layouts.areas(one) for one in layouts.rows] if layouts else []
-    from_items = sum(isinstance(one, ItemAreas) for one in areas)
+    areas = [layouts.areas(layout) for layout in layouts.rows] if layouts else []
+    from_items = sum(isinstance(of_layout, ItemAreas) for of_layout in areas)
     confounds = _confounds(dataset) if layouts else {}
     warnings = [window_caution(dataset, used_ms, asked_ms=window_ms)] if layouts else []
     if len(dataset.participants) < 2:
         warnings.append("With one participant, nothing can be tested over participants.")
-    result: dict[str, Any] = json_ready(
+    entries = json_ready(
         {
             "data": dataset.name,
             "simulated": dataset.setup.simulated,
@@ -113,16 +121,34 @@ def analyse(
             "warnings": [*confounds.values(), *filter(None, warnings)],
         }
     )
+    result = cast(Analysis, AnalysisDict(entries))
     if report_file:
         from dejagaze.reports.analysis import write_analysis_report  # imports matplotlib
 
         with working("Drawing the report"):
-            write_analysis_report(report_file, result, dataset, layouts)
+            write_analysis_report(report_file, result, dataset, analysed, layouts)
     return result
 
 
-def _memory_steps(layouts: Layouts, seed: int) -> dict[str, Callable[[], Entry]]:
-    measured = measured_viewings(layouts)
+def _analysed_rows(dataset: Dataset) -> tuple[Mask, dict[str, str]]:
+    """The viewings to describe, and an entry of `left_out` for any displays of several pictures."""
+    rows = dataset.selected & dataset.table["excluded"].ne_missing(PRACTICE).to_numpy()
+    if not rows.any():
+        raise InputError(
+            f"{dataset.name}: every viewing is practice, so there is nothing to analyse"
+        )
+    several = rows & shows_several(dataset.table).to_numpy()
+    if not 0 < several.sum() < rows.sum():
+        return rows, {}
+    reason = (
+        f"the analysis is of single pictures; to describe the other "
+        f"{counted(int(several.sum()), 'viewing')}, select them with --where"
+    )
+    return rows & ~several, {"displays_of_several_pictures": reason}
+
+
+def _memory_steps(layouts: Layouts, analysed: Mask, seed: int) -> dict[str, Callable[[], Entry]]:
+    measured = measured_viewings(layouts, analysed)
     return {
         **{name: partial(effect, measured, name) for name in CONTRASTS},
         "parts": partial(parts, layouts),
@@ -132,7 +158,7 @@ def _memory_steps(layouts: Layouts, seed: int) -> dict[str, Callable[[], Entry]]
 
 
 def _confounds(dataset: Dataset) -> dict[str, str]:
-    """Warnings, by what else tells seen from unseen viewings and so could cause their effects."""
+    """A warning for each other thing that tells seen from unseen, and so could cause an effect."""
     labels = dataset.labels()
     if not {0, 1} <= {*labels.tolist()}:
         return {}
@@ -152,8 +178,8 @@ def _missing_measures(
     has_samples: bool, dataset: Dataset, found: dict[str, Entry | None]
 ) -> dict[str, str]:
     missing = {}
-    if found["behaviour"] and not dataset.table["rt_ms"].count():
-        missing["reaction_times"] = "no viewing has an rt_ms"
+    if found["behaviour"] and not found["behaviour"]["rt_ms"]["participants"]:
+        missing["reaction_times"] = "no response has an rt_ms"
     if not has_samples:
         missing["data_loss"] = "the data has fixations but no samples"
     if found["quality"] and found["quality"]["fixation_ms"] is None:

@@ -9,12 +9,16 @@ from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layouts
 from dejagaze.evaluation.protocols import first_and_second_viewings
 from dejagaze.shared.gaze.area_measures import SIX_MEASURES, six_measures
+from dejagaze.shared.methods.dataset import Mask
 
 _SEEN, _PHASE = pl.col("seen"), pl.col("phase")
 
 
-def measured_viewings(layouts: Layouts) -> pl.DataFrame:
-    """Every viewing in order, with the six measures where it has enough gaze."""
+def measured_viewings(layouts: Layouts, analysed: Mask) -> pl.DataFrame:
+    """Every viewing in order, with the six measures where it is analysed and has enough gaze.
+
+    The others stay, since they decide which viewing of an image or category was a person's first.
+    """
     dataset = layouts.dataset
     values = np.full((dataset.table.height, len(SIX_MEASURES)), np.nan)
     for row, viewing in layouts.viewings.items():
@@ -24,7 +28,13 @@ def measured_viewings(layouts: Layouts) -> pl.DataFrame:
         )
     usable = np.isin(np.arange(len(values)), list(layouts.viewings))
     return dataset.table.select(
-        "participant", "image", "category", "seen", "phase", usable=pl.Series(usable)
+        "participant",
+        "image",
+        "category",
+        "seen",
+        "phase",
+        usable=pl.Series(usable),
+        analysed=pl.Series(analysed),
     ).hstack(pl.DataFrame(values, SIX_MEASURES, orient="row"))
 
 
@@ -37,23 +47,26 @@ def effect(viewings: pl.DataFrame, name: str) -> Entry:
 
 
 def _recognition(viewings: pl.DataFrame) -> pl.DataFrame:
-    pairs = viewings.filter(first_and_second_viewings())
-    if pairs.is_empty():
+    pairs = viewings.filter(first_and_second_viewings()).filter("analysed")
+    if not pairs.select("participant", "image").is_duplicated().any():
         raise LeftOutError("nobody has both an unseen and a seen viewing of one image")
     return _whole_pairs(pairs, "image").with_columns(side=_SEEN)
 
 
 def _old_new(viewings: pl.DataFrame) -> pl.DataFrame:
-    phased = viewings["phase"].count() > 0
-    rows = (viewings.filter(_PHASE == "test") if phased else viewings).drop_nulls("seen")
-    if rows["seen"].n_unique() < 2:
-        where = "the test phase" if phased else "the data"
+    """Inside the test phase. If none is named so, in those but study that hold both classes."""
+    has_test = "test" in viewings["phase"]
+    tested = _PHASE == "test" if has_test else _PHASE.ne_missing("study")
+    rows = viewings.filter("analysed", tested, _SEEN.is_not_null())
+    rows = rows.filter(_SEEN.n_unique().over("phase") == 2)
+    if rows.is_empty():
+        where = "the test phase" if viewings["phase"].count() else "the data"
         raise LeftOutError(f"{where} does not hold both seen and unseen viewings")
     return rows.with_columns(side=_SEEN)
 
 
 def _similarity(viewings: pl.DataFrame) -> pl.DataFrame:
-    if not viewings["category"].count():
+    if not viewings.filter("analysed")["category"].count():
         raise LeftOutError("the images have no categories")
     rows = viewings.filter(_SEEN == 0, pl.col("category").is_not_null()).with_columns(
         side=pl.int_range(pl.len()).over("participant", "category")
@@ -62,9 +75,9 @@ def _similarity(viewings: pl.DataFrame) -> pl.DataFrame:
 
 
 def _task(viewings: pl.DataFrame) -> pl.DataFrame:
-    rows = viewings.filter(_SEEN == 0).drop_nulls("phase")
+    rows = viewings.filter("analysed", _SEEN == 0, _PHASE.is_in(["study", "test"]))
     if "study" not in rows["phase"]:
-        raise LeftOutError("no viewing is marked as of the study phase")
+        raise LeftOutError("no viewing is in a phase named study")
     if "test" not in rows["phase"]:
         raise LeftOutError("no image is new at test")
     in_both_phases = _PHASE.n_unique().over("participant", "category") == 2

@@ -21,12 +21,12 @@ MEASURES = ("fixation_ms", "dwell_ms", "fixations_per_part")
 def parts(layouts: Layouts) -> Entry:
     dataset = layouts.dataset
     names = {
-        image: {item.name for item in one.items}
-        for image, one in dataset.stimuli.items()
-        if one.items
+        image: {item.name for item in stimulus.items}
+        for image, stimulus in dataset.stimuli.items()
+        if stimulus.items and stimulus.picture_count in (None, 1)
     }
     if not names:
-        raise LeftOutError("the data has no items table")
+        raise LeftOutError("no items table gives the parts of the pictures")
     constant: dict[str | None, set[str]] = {}
     for image, own in names.items():
         category = dataset.stimuli[image].category

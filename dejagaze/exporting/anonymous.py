@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -15,7 +15,12 @@ from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.arrays import SAMPLE_COLUMNS
 from dejagaze.shared.gaze.geometry import Item
 from dejagaze.shared.storage.cells import ANSWERS
-from dejagaze.shared.storage.page_columns import LIVE_TYPES
+from dejagaze.shared.storage.page_columns import (
+    LIVE_TYPES,
+    PAGE_TYPES,
+    pictures_cell,
+    pictures_in_cell,
+)
 from dejagaze.shared.storage.study import (
     FIXATION_TYPES,
     KEY,
@@ -29,7 +34,7 @@ from dejagaze.shared.terminal import caution
 # A group may be a diagnosis, so it is shared only if asked for.
 # By table, since a lab's own column in one may have the heading of ours in another.
 HARMLESS = {
-    "viewings": {*VIEWING_TYPES, *SESSION_TYPES, "relevant", "target"} - {"group"},
+    "viewings": {*VIEWING_TYPES, *SESSION_TYPES, *PAGE_TYPES} - {"group"},
     "fixations": {*FIXATION_TYPES},
     # A device's clock may be the time of day.
     "samples": {*SAMPLE_TYPES, *SAMPLE_COLUMNS} - {"device_time_ms"},
@@ -41,32 +46,42 @@ WITHHELD = "reason withheld"
 # A name that no more than this share of the people met may have been chosen for them.
 FEW = 1 / 3
 MOST_ANSWERS = 12
+# A trial table names a display after its pictures, and then any number of columns.
+JOINER = " + "
 
 _Viewers = Mapping[str, Sequence[str]]
 """For each name, the participants who met it."""
 
 
-def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Study, pl.DataFrame]:
-    """The study, and the old and new ids. Picture files are left out for their metadata."""
-    telling, random = Telling(study.participants), np.random.default_rng(seed)
+def anonymised(
+    study: Study, keep: Sequence[str], seed: int | None, other_ids: Sequence[str]
+) -> tuple[Study, pl.DataFrame]:
+    """The study, and the old and new ids. Picture files are left out, since they hold metadata.
+
+    `other_ids` are those of people who are not exported. A picture may be named after them too.
+    """
+    telling, random = Telling(study.participants, other_ids), np.random.default_rng(seed)
     tables = _shared_columns(study, keep, telling)
     ids = _new_ids(study.participants, random)
     viewings, few = tables["viewings"], max(1, FEW * len(ids))
 
-    def plain_names(viewers: _Viewers, kind: str) -> dict[str, str]:
+    def plain_names(viewers: _Viewers, kind: str, hidden: Collection[str] = ()) -> dict[str, str]:
         owners = {name: people if len(people) <= few else () for name, people in viewers.items()}
-        return _plain_names(owners, kind, telling, random)
+        return _plain_names(owners, kind, telling, random, hidden)
 
-    images: _Viewers = {image: [] for image in study.stimuli}
-    images = {**images, **_viewers(viewings, "studied"), **_viewers(viewings, "image")}
+    images = _viewers(viewings, "image")
     names = {
         "participant": ids,
-        "image": plain_names(images, "image"),
+        **_picture_names(viewings, plain_names, keep_pictures="pictures" in keep),
         "category": plain_names(_viewers(viewings, "category"), "category"),
+        "phase": plain_names(_viewers(viewings, "phase"), "phase"),
     }
-    names["studied"] = names["image"]
-    for column in ("phase", "answer", "correct"):
-        names[column] = plain_names(_viewers(viewings, column), column)
+    answers = _viewers(viewings, "correct") | _viewers(viewings, "answer")
+    names["answer"] = names["correct"] = plain_names(answers, "answer")
+    # A filter leaves in the items of pictures that none of these people saw.
+    study = replace(
+        study, stimuli={name: study.stimuli[name] for name in images.keys() & study.stimuli}
+    )
     items = _item_viewers(study, images)
     item_names = plain_names(
         _viewers(viewings, "item") | _viewers(viewings, "target") | items, "item"
@@ -113,6 +128,36 @@ def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Stu
     return shared, pl.DataFrame({"participant": list(ids), "shared_as": list(ids.values())})
 
 
+def _picture_names(
+    viewings: pl.DataFrame, plain_names: Callable[..., dict[str, str]], *, keep_pictures: bool
+) -> dict[str, dict[str, str]]:
+    """For the columns `image`, `studied` and `pictures`. A picture gets one name in all three."""
+    cells = viewings.get_column("pictures", default=pl.Series([None] * viewings.height))
+    rows = pl.DataFrame(
+        {"participant": viewings["participant"], "image": viewings["image"], "cell": cells}
+    )
+    viewers = {name: {*people} for name, people in _viewers(viewings, "studied").items()}
+    named, spelt_out = set(viewers), {}
+    for participant, image, cell in rows.unique().iter_rows():
+        pictures = pictures_in_cell(cell) if cell else ()
+        if pictures and re.fullmatch(rf"{re.escape(JOINER.join(pictures))}( in \d+)?", image):
+            spelt_out[image] = pictures
+        named.update(spelt_out.get(image, [image]))
+        for name in (*spelt_out.get(image, [image]), *pictures):
+            viewers.setdefault(name, set()).add(participant)
+    # The pictures of a search are a person's own files, whose names nothing else gives away.
+    names = plain_names(viewers, "image", () if keep_pictures else viewers.keys() - named)
+    for image, pictures in spelt_out.items():
+        layout = image.removeprefix(JOINER.join(pictures))
+        names[image] = JOINER.join(names[picture] for picture in pictures) + layout
+    new_cells = {
+        cell: new_cell
+        for cell in cells.drop_nulls().unique()
+        if (new_cell := pictures_cell([names[picture] for picture in pictures_in_cell(cell)]))
+    }
+    return {"image": names, "studied": names, "pictures": new_cells}
+
+
 def _shared_columns(study: Study, keep: Sequence[str], telling: Telling) -> dict[str, pl.DataFrame]:
     """Each table with its harmless columns, and those to keep."""
     tables = {name: table for name in HARMLESS if (table := getattr(study, name)) is not None}
@@ -157,6 +202,8 @@ def _holds_no_surprise(cells: pl.Series) -> bool:
         return cells.n_unique() <= MOST_ANSWERS
     if cells.name in TEXT | REASONS:
         return True
+    if cells.name == "pictures":
+        return all(map(pictures_in_cell, cells.drop_nulls().unique()))
     if cells.name == "relevant":
         return bool(cells.cast(pl.String).str.to_lowercase().is_in([*ANSWERS, "0.0", "1.0"]).all())
     if cells.name in ("list", "session"):
@@ -216,11 +263,16 @@ def _new_ids(participants: Sequence[str], random: np.random.Generator) -> dict[s
 
 
 def _plain_names(
-    owners: _Viewers, kind: str, telling: Telling, random: np.random.Generator
+    owners: _Viewers,
+    kind: str,
+    telling: Telling,
+    random: np.random.Generator,
+    hidden: Collection[str],
 ) -> dict[str, str]:
-    """A name stays if harmless. Else it loses its folders, or if that is not enough, all."""
-    plain = {name: name for name, people in owners.items() if not telling.in_text(name, people)}
-    files = {name: re.split(r"[\\/]", name)[-1] for name in owners.keys() - plain.keys()}
+    """A harmless name stays. Another loses its folders, or gets a number if that is not enough."""
+    allowed = owners.keys() - hidden
+    plain = {name: name for name in allowed if not telling.in_text(name, owners[name])}
+    files = {name: re.split(r"[\\/]", name)[-1] for name in allowed - plain.keys()}
     uses = Counter([*plain, *files.values()])
     plain |= {
         name: file

@@ -15,7 +15,7 @@ FROM_SOURCE = ("", "Kept as it was in the source data")
 MEANINGS = {
     "participant": ("", "The person's id, as text"),
     "trial": ("", "The order of showing within the person"),
-    "image": ("", "The picture's name"),
+    "image": ("", "The name of the picture, or of a display of several"),
     "seen": ("", "1 if the person had been shown the picture before, 0 if not"),
     "response": ("", "1 if the person answered seen, or yes on a page; 0 if unseen, or no"),
     "rt_ms": ("ms", "From the picture's onset to the answer"),

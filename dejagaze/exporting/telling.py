@@ -24,11 +24,11 @@ DISTINCT_LENGTH = 3
 
 
 class Telling:
-    def __init__(self, participants: Sequence[str]) -> None:
+    def __init__(self, participants: Sequence[str], other_ids: Sequence[str]) -> None:
         host = socket.gethostname()
         named = [rf"(?<![a-z0-9]){re.escape(host)}(?![a-z0-9])"] * (len(host) >= DISTINCT_LENGTH)
         self.when_or_where = re.compile("|".join([DATE, PATH, HOST, *named]), re.IGNORECASE)
-        self._anybody = _any_of(filter(None, map(_id_pattern, participants)))
+        self._anybody = _any_of(filter(None, map(_id_pattern, [*participants, *other_ids])))
         self._distinct = {name for name in participants if len(name) >= DISTINCT_LENGTH}
         self._has_several = len(participants) > 1
 

@@ -1,19 +1,21 @@
 """The report of `analyse`."""
 
 from collections.abc import Mapping
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from dejagaze.analysis.behaviour import judged_answers
 from dejagaze.analysis.layouts import Layouts
 from dejagaze.reports import charts, methods_paragraph
 from dejagaze.reports.analysis_text import (
     CONTRASTS,
     DISTANCES,
     MEASURES,
-    Contrast,
-    behaviour_table,
+    ContrastText,
+    behaviour_tables,
     contrast_table,
     contrasts,
     distance_table,
@@ -28,7 +30,7 @@ from dejagaze.reports.page import Block, Folded, KeyFigure, Section, write_page
 from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.reports.tables import Result, Table, exclusions, number, with_interval
 from dejagaze.shared.gaze.arrays import DURATION
-from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.dataset import Dataset, Mask
 
 # The heading and the format of each column.
 _Columns = Mapping[str, tuple[str, str]]
@@ -57,13 +59,14 @@ _MARKOV: _Columns = {
 
 
 def write_analysis_report(
-    path: Path, result: Result, dataset: Dataset, layouts: Layouts | None
+    path: Path, result: Result, dataset: Dataset, analysed: Mask, layouts: Layouts | None
 ) -> None:
     """Pages that were searched have no `layouts`."""
+    answers = judged_answers(dataset, result["settings"]["task"])
     with drawing(result["simulated"]) as canvas:
         sections = [
-            _behaviour(canvas, result["behaviour"], dataset.table),
-            _quality(canvas, result, dataset),
+            _behaviour(canvas, result["behaviour"], answers),
+            _quality(canvas, result, dataset, analysed),
             *(_contrast(canvas, name, entry) for name, entry in contrasts(result)),
             gallery(canvas, layouts, dataset.image_files)
             if layouts
@@ -99,23 +102,25 @@ def _key_figures(result: Result) -> list[KeyFigure]:
     return keys
 
 
-def _behaviour(canvas: Canvas, behaviour: Result | None, viewings: pl.DataFrame) -> Section:
+def _behaviour(canvas: Canvas, behaviour: Result | None, answers: pl.DataFrame) -> Section:
     if not behaviour:
         return Section("Behaviour", [])
     people = behaviour["by_participant"]
     rates = [[one[rate] for one in people.values()] for rate in ("false_alarm_rate", "hit_rate")]
     caption = "A dot for each participant. Guessing lies on the diagonal."
     pictures = [canvas.chart(charts.answer_rates(*rates), caption)]
-    if len(times_ms := viewings["rt_ms"].drop_nulls()):
+    if len(times_ms := answers["rt_ms"].drop_nulls()):
         chart = charts.histogram(times_ms.to_numpy(), MEASURES["rt_ms"][0], "Answers")
         pictures.append(canvas.chart(chart, "All reaction times. The last bar holds any longer."))
     else:
         d_primes = [one["d_prime"] for one in people.values() if one["d_prime"] is not None]
         chart = charts.boxes({"d'": d_primes}, "Sensitivity", 0.0)
         pictures.append(canvas.chart(chart, "Sensitivity, a dot for each participant."))
-    blocks: list[Block] = [pictures, behaviour_table(behaviour)]
+    blocks: list[Block] = [pictures, *behaviour_tables(behaviour)]
     if test := behaviour["rt_correct_against_wrong"]:
-        blocks.append(contrast_table(Contrast("By answer", "Right", "Wrong", ""), {"rt_ms": test}))
+        blocks.append(
+            contrast_table(ContrastText("By answer", "Right", "Wrong", ""), {"rt_ms": test})
+        )
     if categories := behaviour["accuracy_by_category"]:
         rows = [[n, with_interval(one["mean"], one["interval"])] for n, one in categories.items()]
         blocks.append(Table(["Category", "Accuracy [95%]"], rows))
@@ -123,12 +128,12 @@ def _behaviour(canvas: Canvas, behaviour: Result | None, viewings: pl.DataFrame)
     return Section("Behaviour", blocks)
 
 
-def _quality(canvas: Canvas, result: Result, dataset: Dataset) -> Section:
-    quality = result["quality"]
+def _quality(canvas: Canvas, result: Result, dataset: Dataset, analysed: Mask) -> Section:
+    quality, scanpaths = result["quality"], list(compress(dataset.scanpaths, analysed))
     spreads = {
-        "Samples lost in a viewing (%)": (100 * dataset.lost_share, "Viewings"),
-        "Fixation duration (ms)": (np.concatenate(dataset.scanpaths)[:, DURATION], "Fixations"),
-        "Fixations in a viewing": (np.array([len(one) for one in dataset.scanpaths]), "Viewings"),
+        "Samples lost in a viewing (%)": (100 * dataset.lost_share[analysed], "Viewings"),
+        "Fixation duration (ms)": (np.concatenate(scanpaths)[:, DURATION], "Fixations"),
+        "Fixations in a viewing": (np.array(list(map(len, scanpaths))), "Viewings"),
     }
     known = [
         (values[~np.isnan(values)], label, counted)
@@ -143,7 +148,7 @@ def _quality(canvas: Canvas, result: Result, dataset: Dataset) -> Section:
         [canvas.chart(charts.histogram(*one), caption) for one in known[:2]],
     ]
     if test := quality["loss_unseen_against_seen"]:
-        by_class = Contrast("By class", "Unseen", "Seen", "")
+        by_class = ContrastText("By class", "Unseen", "Seen", "")
         blocks.append(contrast_table(by_class, {"lost_share": test}))
     people = _table("Participant", quality["by_participant"], _QUALITY)
     return Section("Data quality", [*blocks, Folded("Each participant", people)])

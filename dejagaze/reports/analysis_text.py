@@ -17,7 +17,7 @@ from dejagaze.reports.tables import (
 )
 
 
-class Contrast(NamedTuple):
+class ContrastText(NamedTuple):
     title: str
     first: str
     second: str
@@ -25,48 +25,48 @@ class Contrast(NamedTuple):
 
 
 CONTRASTS = {
-    "old_new": Contrast(
+    "old_new": ContrastText(
         "Old against new",
         "New",
         "Old",
         "Seen against unseen viewings, inside the test phase where the data marks phases. Where "
         "it does not, the task may differ between the two.",
     ),
-    "recognition": Contrast(
+    "recognition": ContrastText(
         "Recognition effect",
         "First",
         "Second",
         "A person's first viewing of an image against their repeat of it. If the first was at "
         "study and the repeat at test, this holds the task effect too.",
     ),
-    "similarity": Contrast(
+    "similarity": ContrastText(
         "Similarity effect",
         "First",
         "Similar",
         "The first image that a person met in each category against the second. Both are unseen.",
     ),
-    "task": Contrast(
+    "task": ContrastText(
         "Task effect",
         "Study",
         "Test",
         "Unseen images at study against unseen images at test, in the categories that have both.",
     ),
-    "parts": Contrast(
+    "parts": ContrastText(
         "Seen against unseen parts",
         "Unseen",
         "Seen",
         "Parts that the person had met in an earlier image of the category against new parts, in "
         "the viewings that hold both.",
     ),
-    "markov": Contrast(
+    "markov": ContrastText(
         "Transitions between areas",
         "Unseen",
         "Seen",
         "Entropy is 0 where the next area is certain, and 1 where all are equally likely. Each "
         "person gives equally many transitions to both classes.",
     ),
-    "likeness": Contrast(
-        "Likeness to the first scanpath",
+    "likeness": ContrastText(
+        "Similarity to the first scanpath",
         "Baseline",
         "Own",
         "One minus the normalised edit distance from a repeat scanpath to the person's own first "
@@ -107,7 +107,7 @@ def terminal_lines(result: Result) -> Iterator[str]:
     yield quality_sentence(result["quality"])
     yield from outside_areas(result)
     yield from exclusions(result)
-    tables = [behaviour_table(result["behaviour"])] if result["behaviour"] else []
+    tables = behaviour_tables(result["behaviour"]) if result["behaviour"] else []
     tables += [contrast_table(CONTRASTS[name], one["measures"]) for name, one in contrasts(result)]
     tables += [distance_table(result["markov"])] if result["markov"] else []
     for table in tables:
@@ -149,16 +149,26 @@ def outside_areas(result: Result) -> list[str]:
     return [f"{share:.1%} of the fixations lie outside every area of interest."] if share else []
 
 
-def behaviour_table(behaviour: Result) -> Table:
+def behaviour_tables(behaviour: Result) -> list[Table]:
     rows = [
         [label, with_interval(entry["mean"], entry["interval"], style), str(entry["participants"])]
         for name, (label, style) in MEASURES.items()
         if (entry := behaviour.get(name)) and entry["participants"]
     ]
-    return Table(["Behaviour", "Mean [95%]", "People"], rows)
+    tables = [Table(["Behaviour", "Mean [95%]", "People"], rows)]
+    # With only two answers, the hit and false-alarm rates say it all.
+    shares = behaviour["answer_shares"]
+    answers = dict.fromkeys(name for given in shares.values() for name in given)
+    if len(answers) > 2:
+        rows = [
+            [correct, *(number(share["mean"]) for share in given.values())]
+            for correct, given in shares.items()
+        ]
+        tables.append(Table(["Right answer", *(f"Said {name}" for name in answers)], rows))
+    return tables
 
 
-def contrast_table(contrast: Contrast, tests: Mapping[str, Result]) -> Table:
+def contrast_table(contrast: ContrastText, tests: Mapping[str, Result]) -> Table:
     rows = []
     for name, test in tests.items():
         label, style = MEASURES[name]

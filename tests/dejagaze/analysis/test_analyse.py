@@ -125,8 +125,9 @@ def repeat_study(folder, second_path):
         for image in "abcd":
             first = random.choice([100, 400, 700], 12).tolist()
             for seen, path in enumerate([first, second_path(first, random)]):
+                own = [x + person for x in path]  # or two people may be taken for one
                 viewings.append(
-                    {"participant": f"p{person}", "image": image, "seen": seen, "path": path}
+                    {"participant": f"p{person}", "image": image, "seen": seen, "path": own}
                 )
     return dejagaze.analyse(write_study(folder, viewings))
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 import polars as pl
 import pytest
 from live import BIN
+from lures import write_lures
 from polars.testing import assert_frame_equal
 
 import dejagaze
@@ -21,6 +22,19 @@ from dejagaze.shared.storage.tables import read_table
 
 FORMATS = ("csv", "parquet", "bids")
 IDS = {"sim01": "007", "sim02": "=Ann Smith", "sim03": "annsmith"}
+
+
+def assert_valid_bids(exported, subjects):
+    path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+    validator = shutil.which("bids-validator-deno", path=path)
+    if validator is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("bids-validator-deno is absent")
+    words = [validator, exported, "--format", "json", "--max-rows", "-1"]
+    run = subprocess.run(words, capture_output=True, env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"})
+
+    report = json.loads(run.stdout)
+    assert [one for one in report["issues"]["issues"] if one["severity"] == "error"] == []
+    assert (run.returncode, len(report["summary"]["subjects"])) == (0, subjects)
 
 
 @pytest.fixture(scope="module")
@@ -85,20 +99,11 @@ def test_bids_gives_the_same_gaze_to_a_reader_that_knows_only_the_standard(sourc
 
 @pytest.mark.parametrize("has_samples", [True, False])
 def test_the_bids_validator_finds_no_error(source, tmp_path, has_samples):
-    path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-    validator = shutil.which("bids-validator-deno", path=path)
-    if validator is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("bids-validator-deno is absent")
     if not has_samples:
         write_study_folder(replace(dejagaze.load(source), samples=None), source := tmp_path / "in")
     exported = dejagaze.export(source, tmp_path / "out", format="bids")
 
-    words = [validator, exported, "--format", "json", "--max-rows", "-1"]
-    run = subprocess.run(words, capture_output=True, env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"})
-
-    report = json.loads(run.stdout)
-    assert [one for one in report["issues"]["issues"] if one["severity"] == "error"] == []
-    assert (run.returncode, len(report["summary"]["subjects"])) == (0, len(IDS))
+    assert_valid_bids(exported, subjects=len(IDS))
 
 
 @pytest.mark.parametrize("kind", ["csv", "bids"])
@@ -181,7 +186,7 @@ def test_an_anonymous_export_tells_no_name_date_host_or_path(revealing, tmp_path
     [
         ({"anonymise": True, "keep": "day"}, "'20240305', which may be a date"),
         ({"anonymise": True, "keep": "conditon"}, "did you mean 'condition'"),
-        ({"keep": "condition"}, "go with --anonymise"),
+        ({"keep": "condition"}, "go with `anonymise`"),
         ({"format": "xlsx"}, "choose from csv, parquet, bids"),
         ({"format": "bids", "distance_mm": 0.6}, "give it in millimetres"),
     ],
@@ -290,3 +295,54 @@ def test_a_column_that_holds_an_id_cannot_be_kept(tmp_path, note):
     folder = personal_study(tmp_path / "in", ["007", "1042", "JS"], str, note=lambda _: note)
     with pytest.raises(dejagaze.InputError, match=f"'note' holds '{note}'"):
         dejagaze.export(folder, tmp_path / "out", anonymise=True, keep="note")
+
+
+@pytest.fixture(scope="module")
+def lures(tmp_path_factory):
+    """Two sessions, with lures and pairs. Two pictures are named after participants."""
+    lab = tmp_path_factory.mktemp("lab")
+    experiment = write_lures(lab / "lures")
+    for old, new in (("8a.png", "sim01-home.png"), ("16a.png", "sim02-dog.png")):
+        (experiment / "images" / old).rename(experiment / "images" / new)
+        for table in experiment.glob("*.csv"):
+            table.write_text(re.sub(rf"\b{old}", new, table.read_text()))
+    return dejagaze.simulate(experiment, participants=4, out=lab / "study", rate_hz=60)
+
+
+def test_an_anonymous_export_keeps_displays_and_lures_linked_without_an_id(lures, tmp_path):
+    exported = dejagaze.export(lures, tmp_path / "out", anonymise=True, seed=0)
+
+    assert not any(b"sim0" in file.read_bytes() for file in exported.iterdir())
+    shared = dejagaze.load(exported)
+    for (_,), viewings in shared.viewings.group_by("participant"):
+        assert {*viewings["studied"].drop_nulls()} <= {*viewings.filter(phase="study")["image"]}
+    pairs = shared.viewings.filter(phase="pairs").select("image", "pictures", "target", "studied")
+    assert pairs.height == 16
+    for image, cell, target, studied in pairs.rows():
+        pictures, items = json.loads(cell), [item.name for item in shared.stimuli[image].items]
+        assert (image, studied) == (" + ".join(pictures), pictures[items.index(target)])
+    before, after = dejagaze.analyse(lures), dejagaze.analyse(shared)
+    assert after["quality"]["viewings"] == before["quality"]["viewings"] == 96
+    assert after["behaviour"]["accuracy"]["mean"] == pytest.approx(
+        before["behaviour"]["accuracy"]["mean"]
+    )
+
+
+def test_an_anonymous_export_names_nobody_whom_it_leaves_out(lures, tmp_path):
+    exported = dejagaze.export(
+        lures, tmp_path / "out", anonymise=True, exclude="sim01", where="list=1"
+    )
+
+    assert not any(b"sim0" in file.read_bytes() for file in exported.iterdir())
+
+
+def test_a_mixed_study_is_valid_bids_and_comes_back_whole(lures, tmp_path):
+    exported = dejagaze.export(lures, tmp_path / "out", format="bids")
+
+    dejagaze.import_files(exported, out=tmp_path / "back")
+
+    columns = ["image", "pictures", "target", "studied", "answer", "correct", "session", "depth"]
+    back, original = dejagaze.load(tmp_path / "back"), dejagaze.load(lures)
+    assert_frame_equal(back.viewings[columns], original.viewings[columns])
+    assert back.stimuli == original.stimuli
+    assert_valid_bids(exported, subjects=4)
