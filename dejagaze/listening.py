@@ -19,11 +19,27 @@ SILENCE_S = 30.0  # long enough for a classifier to be restarted
 def listen(
     *, running: bool = False, port: int | None = None, wait_s: float | None = None
 ) -> Generator[Prediction, None, None]:
-    """Each viewing's final prediction from each model, until the session ends.
+    """Yield each viewing's final prediction from each model, until the session ends.
 
-    `running` adds the provisional ones after each fixation. It waits for a session to start, for
-    ever or for `wait_s`. `port` defaults to the setting. Listening never holds a session up, and
-    what was sent before it began is not repeated.
+    Start it before or during `run`, on the same computer. Listening never holds a session up, and
+    predictions from before it began are not repeated.
+
+    Args:
+        running: Also yield the provisional prediction after each fixation. Its `index` is the
+            fixation's, and that of a final prediction is None.
+        port: The session's first port. By default, the setting `port`.
+        wait_s: How many seconds to wait for a session to start. By default, for ever.
+
+    Yields:
+        Predictions with their `trial`, `model` and `p_seen` from 0 to 1, or `p_relevant` and `item`
+        for pages. Where there is no prediction, `reason` says why.
+
+    Raises:
+        InputError: If no session starts in time, or the classifier is silent for 30 seconds.
+
+    Example:
+        for prediction in dejagaze.listen(wait_s=120):
+            print(prediction.trial, prediction.p_seen)
     """
     first_port = load_settings({"port": port}).port
     address = f"tcp://{HOST}:{message_port(PUBLISHERS[Prediction.topic], first_port)}"

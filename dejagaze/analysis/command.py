@@ -8,21 +8,19 @@ from typing import cast
 import polars as pl
 
 from dejagaze.analysis.behaviour import behaviour
-from dejagaze.analysis.effects import CONTRASTS, effect, measured_viewings
+from dejagaze.analysis.effects import CONTRASTS, effect, measured_viewings, parts
 from dejagaze.analysis.inference import Entry, LeftOutError
 from dejagaze.analysis.layouts import Layouts
-from dejagaze.analysis.likeness import likeness
-from dejagaze.analysis.markov import markov
-from dejagaze.analysis.parts import parts
 from dejagaze.analysis.quality import quality
 from dejagaze.analysis.results import Analysis, AnalysisDict
+from dejagaze.analysis.sequences import markov, repeat_similarity
 from dejagaze.evaluation.confounds import check_design
 from dejagaze.evaluation.results import exclusion_counts, json_ready
 from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, checked_detector, read_study, result_files
 from dejagaze.reports.tables import counted
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.gaze.areas.items import ItemAreas
+from dejagaze.shared.gaze.areas.areas import ItemAreas
 from dejagaze.shared.methods.dataset import Dataset, Mask
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.training import choose_window, window_caution
@@ -153,7 +151,7 @@ def _memory_steps(layouts: Layouts, analysed: Mask, seed: int) -> dict[str, Call
         **{name: partial(effect, measured, name) for name in CONTRASTS},
         "parts": partial(parts, layouts),
         "markov": partial(markov, layouts, seed),
-        "likeness": partial(likeness, layouts, seed),
+        "likeness": partial(repeat_similarity, layouts, seed),
     }
 
 

@@ -8,10 +8,10 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from dejagaze.shared.gaze.areas.items import ItemAreas, item_areas
+from dejagaze.shared.gaze.areas.areas import ItemAreas, item_areas
 from dejagaze.shared.gaze.areas.mean_shift import MeanShiftAreas, mean_shift_areas
 from dejagaze.shared.gaze.arrays import Floats, Integers, positions
-from dejagaze.shared.gaze.page import OUTSIDE
+from dejagaze.shared.gaze.items import OUTSIDE
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
 
@@ -26,9 +26,9 @@ class Layouts:
     def __init__(self, dataset: Dataset, window_ms: float | None, seed: int) -> None:
         self.dataset = dataset
         self.viewings = {
-            row: one
-            for row, one in enumerate(dataset.cropped(window_ms))
-            if isinstance(one, Viewing)
+            row: viewing
+            for row, viewing in enumerate(dataset.cropped(window_ms))
+            if isinstance(viewing, Viewing)
         }
         """By row, those with enough gaze."""
         self.rows: dict[Layout, list[int]] = defaultdict(list)
@@ -48,7 +48,7 @@ class Layouts:
     def areas(self, layout: Layout) -> LayoutAreas:
         if layout not in self._areas:
             viewings = [self.viewings[row] for row in self.rows[layout]]
-            stimuli = {one.image: one.stimulus for one in viewings}
+            stimuli = {viewing.image: viewing.stimulus for viewing in viewings}
             from_items = item_areas(stimuli[image] for image in sorted(stimuli))
             self._areas[layout] = from_items or self._from_gaze(viewings)
         return self._areas[layout]
@@ -93,7 +93,7 @@ class Layouts:
         return float(np.mean(np.concatenate(sequences) == OUTSIDE)) if sequences else np.nan
 
     def _from_gaze(self, viewings: list[Viewing]) -> MeanShiftAreas:
-        pooled = np.concatenate([one.fixations for one in viewings])
+        pooled = np.concatenate([viewing.fixations for viewing in viewings])
         drawn = np.random.default_rng(self._seed).permutation(len(pooled))[:MAX_FIXATIONS]
         scale = self.dataset.setup.screen.px_per_degree
         return mean_shift_areas(pooled[drawn], px_per_degree=scale)

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from msgspec import structs
 
-from dejagaze.exporting.telling import Telling
+from dejagaze.exporting.identifiers import Identifiers
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.arrays import SAMPLE_COLUMNS
 from dejagaze.shared.gaze.geometry import Item
@@ -60,14 +60,14 @@ def anonymised(
 
     `other_ids` are those of people who are not exported. A picture may be named after them too.
     """
-    telling, random = Telling(study.participants, other_ids), np.random.default_rng(seed)
-    tables = _shared_columns(study, keep, telling)
+    identifiers, random = Identifiers(study.participants, other_ids), np.random.default_rng(seed)
+    tables = _shared_columns(study, keep, identifiers)
     ids = _new_ids(study.participants, random)
     viewings, few = tables["viewings"], max(1, FEW * len(ids))
 
     def plain_names(viewers: _Viewers, kind: str, hidden: Collection[str] = ()) -> dict[str, str]:
         owners = {name: people if len(people) <= few else () for name, people in viewers.items()}
-        return _plain_names(owners, kind, telling, random, hidden)
+        return _plain_names(owners, kind, identifiers, random, hidden)
 
     images = _viewers(viewings, "image")
     names = {
@@ -79,9 +79,8 @@ def anonymised(
     answers = _viewers(viewings, "correct") | _viewers(viewings, "answer")
     names["answer"] = names["correct"] = plain_names(answers, "answer")
     # A filter leaves in the items of pictures that none of these people saw.
-    study = replace(
-        study, stimuli={name: study.stimuli[name] for name in images.keys() & study.stimuli}
-    )
+    shown = {image: stimulus for image, stimulus in study.stimuli.items() if image in images}
+    study = replace(study, stimuli=shown)
     items = _item_viewers(study, images)
     item_names = plain_names(
         _viewers(viewings, "item") | _viewers(viewings, "target") | items, "item"
@@ -132,13 +131,11 @@ def _picture_names(
     viewings: pl.DataFrame, plain_names: Callable[..., dict[str, str]], *, keep_pictures: bool
 ) -> dict[str, dict[str, str]]:
     """For the columns `image`, `studied` and `pictures`. A picture gets one name in all three."""
-    cells = viewings.get_column("pictures", default=pl.Series([None] * viewings.height))
-    rows = pl.DataFrame(
-        {"participant": viewings["participant"], "image": viewings["image"], "cell": cells}
-    )
+    cell_column = pl.col("pictures") if "pictures" in viewings.columns else pl.lit(None)
+    rows = viewings.select("participant", "image", cell=cell_column).unique()
     viewers = {name: {*people} for name, people in _viewers(viewings, "studied").items()}
     named, spelt_out = set(viewers), {}
-    for participant, image, cell in rows.unique().iter_rows():
+    for participant, image, cell in rows.iter_rows():
         pictures = pictures_in_cell(cell) if cell else ()
         if pictures and re.fullmatch(rf"{re.escape(JOINER.join(pictures))}( in \d+)?", image):
             spelt_out[image] = pictures
@@ -152,13 +149,15 @@ def _picture_names(
         names[image] = JOINER.join(names[picture] for picture in pictures) + layout
     new_cells = {
         cell: new_cell
-        for cell in cells.drop_nulls().unique()
+        for cell in rows["cell"].drop_nulls()
         if (new_cell := pictures_cell([names[picture] for picture in pictures_in_cell(cell)]))
     }
     return {"image": names, "studied": names, "pictures": new_cells}
 
 
-def _shared_columns(study: Study, keep: Sequence[str], telling: Telling) -> dict[str, pl.DataFrame]:
+def _shared_columns(
+    study: Study, keep: Sequence[str], identifiers: Identifiers
+) -> dict[str, pl.DataFrame]:
     """Each table with its harmless columns, and those to keep."""
     tables = {name: table for name in HARMLESS if (table := getattr(study, name)) is not None}
     columns = list(dict.fromkeys(column for table in tables.values() for column in table.columns))
@@ -167,7 +166,7 @@ def _shared_columns(study: Study, keep: Sequence[str], telling: Telling) -> dict
             hint = suggest(column, columns)
             raise InputError(f"{study.name}: no column {column!r} to keep; {hint}")
         for table in tables.values():
-            if column in table.columns and (found := _telling_cell(table, column, telling)):
+            if column in table.columns and (found := _identifying_cell(table, column, identifiers)):
                 raise InputError(
                     f"{study.name}: {column!r} holds {found!r}, which may be a date, a path, a "
                     "host or an id; leave it out of --keep"
@@ -217,24 +216,24 @@ def _is_numeric(cells: pl.Series) -> bool:
     return cells.cast(pl.Float64, strict=False).count() == cells.count()
 
 
-def _telling_cell(table: pl.DataFrame, column: str, telling: Telling) -> str | None:
-    """The heading or the first cell that may tell something."""
-    if telling.in_text(column) or table[column].dtype.is_nested():
+def _identifying_cell(table: pl.DataFrame, column: str, identifiers: Identifiers) -> str | None:
+    """The heading or the first cell that may identify somebody."""
+    if identifiers.in_text(column) or table[column].dtype.is_nested():
         return column
     viewers = _viewers(table, column)
     if not _is_numeric(table[column]):
         found = (
             cell
             for cell, people in viewers.items()
-            if telling.in_text(cell, people if len(people) == 1 else ())
+            if identifiers.in_text(cell, people if len(people) == 1 else ())
         )
         return next(found, None)
     # A measurement equals an id now and then. A column of ids does so most of the time.
     cells = [(cell, person) for cell, people in viewers.items() for person in people]
-    ids = [cell for cell, person in cells if telling.is_id(cell, person)]
+    ids = [cell for cell, person in cells if identifiers.is_id(cell, person)]
     if len(ids) > len(cells) / 2:
         return ids[0]
-    return next(filter(telling.when_or_where.search, viewers), None)
+    return next(filter(identifiers.when_or_where.search, viewers), None)
 
 
 def _viewers(table: pl.DataFrame, column: str) -> dict[str, list[str]]:
@@ -265,13 +264,13 @@ def _new_ids(participants: Sequence[str], random: np.random.Generator) -> dict[s
 def _plain_names(
     owners: _Viewers,
     kind: str,
-    telling: Telling,
+    identifiers: Identifiers,
     random: np.random.Generator,
     hidden: Collection[str],
 ) -> dict[str, str]:
     """A harmless name stays. Another loses its folders, or gets a number if that is not enough."""
     allowed = owners.keys() - hidden
-    plain = {name: name for name in allowed if not telling.in_text(name, owners[name])}
+    plain = {name: name for name in allowed if not identifiers.in_text(name, owners[name])}
     files = {name: re.split(r"[\\/]", name)[-1] for name in allowed - plain.keys()}
     uses = Counter([*plain, *files.values()])
     plain |= {
@@ -279,7 +278,7 @@ def _plain_names(
         for name, file in files.items()
         if uses[file] == 1
         and re.search(r"\.[a-zA-Z]+$", file)
-        and not telling.in_text(file, owners[name])
+        and not identifiers.in_text(file, owners[name])
     }
     return plain | _numbered(owners.keys() - plain.keys(), kind, random, taken={*plain.values()})
 

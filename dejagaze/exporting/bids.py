@@ -166,14 +166,14 @@ def _timeline(study: Study) -> tuple[pl.Series, float]:
     """Onsets that put each viewing, with all its gaze, right after the one before; and the rate."""
     if study.samples is not None and study.samples.height:
         sampled = sampled_viewings(study.viewings, study.samples)
-        rates = pl.Series([one.rate_hz for one in sampled if len(one.points)]).sort()
+        rates = pl.Series([viewing.rate_hz for viewing in sampled if len(viewing.points)]).sort()
         rate_hz = rates[len(rates) // 2]
         spans = [
             (
-                one.points[:, 0].min(initial=0),
-                max(one.end_ms, one.points[:, 0].max(initial=0) + 1000 / rate_hz),
+                viewing.points[:, 0].min(initial=0),
+                max(viewing.end_ms, viewing.points[:, 0].max(initial=0) + 1000 / rate_hz),
             )
-            for one in sampled
+            for viewing in sampled
         ]
     else:
         rate_hz, lengths = math.nan, study.viewings["duration_ms"]

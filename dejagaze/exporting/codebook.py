@@ -85,7 +85,7 @@ def write_codebook(study: Study, folder: Path) -> None:
     (folder / "README.txt").write_text(
         introduction(study)
         + "Tables join on participant and trial, and codebook.csv explains their columns.\n"
-        "An empty cell is unknown. In CSV, a quote stands before text that a spreadsheet would\n"
+        "An empty cell is unknown. In CSV, a quote is put before text that a spreadsheet would\n"
         "take for a formula.\n",
         encoding="utf-8",
     )

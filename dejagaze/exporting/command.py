@@ -130,7 +130,7 @@ def _name_missing_pictures(study: Study) -> None:
 
 
 def completed(study: Study, detector: str | None = None) -> Study:
-    """With what its samples tell: fixations, unless it has its own, and each viewing's loss."""
+    """Adds each viewing's share of lost samples, and fixations unless it has its own."""
     if study.fixations is None or detector:
         preset = detector or study.detector
         study = replace(study, fixations=_detected(study, preset), detector=preset, detected=True)
@@ -139,8 +139,8 @@ def completed(study: Study, detector: str | None = None) -> Study:
     if study.samples is None:
         return study
     shares = [
-        lost_share(one.points, rate_hz=one.rate_hz, end_ms=one.end_ms)
-        for one in sampled_viewings(study.viewings, study.samples)
+        lost_share(viewing.points, rate_hz=viewing.rate_hz, end_ms=viewing.end_ms)
+        for viewing in sampled_viewings(study.viewings, study.samples)
     ]
     filled = study.viewings["lost_share"].fill_null(pl.Series(shares, dtype=pl.Float64))
     return replace(study, viewings=study.viewings.with_columns(filled))

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, cpu_count, delayed
 from scipy import sparse
+from scipy.stats import rankdata
 from sklearn.model_selection import StratifiedKFold
 
+from dejagaze.evaluation.metrics import CONFUSION
 from dejagaze.feedback import working
 from dejagaze.inputs import Location, result_files
-from dejagaze.pictures.figures import figures
 from dejagaze.pictures.indexing import index
 from dejagaze.reports.tables import counted
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.paradigms.collage import pictures_in
-from dejagaze.shared.retrieval.classifier import METHODS, Mask, Verdicts, classify
+from dejagaze.shared.retrieval.classifier import METHODS, Mask, Predictions, classify
 from dejagaze.shared.retrieval.files import list_pictures
 from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.retrieval.vocabulary import Vectors, unit_length
@@ -37,9 +38,24 @@ def retrieval(
     seed: int = 0,
     report: Location | None = None,
 ) -> dict[str, Any]:
-    """Stratified K-fold figures of the Fisher-vector classifiers and of a colour histogram.
+    """Measure how well the pictures of a sub-folder can be told from the rest by their look.
 
-    `relevant` is the sub-folder whose pictures are sought. The result is what `--json` prints.
+    No gaze is used. Classifiers on Fisher vectors are compared with a colour histogram, by
+    stratified cross-validation.
+
+    Args:
+        folder: The folder of pictures, with its sub-folders.
+        relevant: The sub-folder whose pictures are sought.
+        folds: The number of folds, from 2 to the number of pictures in the smaller class.
+        seed: For dealing the pictures into folds.
+        report: An HTML file to write.
+
+    Returns:
+        A dict of what `--json` prints. Each of its `methods` has an `auc`, `accuracy`, `precision`
+        and `recall` from 0 to 1, and a `confusion` of counts of pictures.
+
+    Example:
+        auc = dejagaze.retrieval("photos", "animal")["methods"]["combined"]["auc"]
     """
     folder = Path(folder)
     names = list(list_pictures(folder).stamps)
@@ -58,8 +74,10 @@ def retrieval(
     relevant_groups = len(np.unique(groups[labels]))
     other_groups = int(groups.max()) + 1 - relevant_groups
     _check_folds(folder, relevant_groups, other_groups, folds, " (counting near copies once)")
-    verdicts = held_out(vectors, labels, groups, folds, seed)
-    methods = {name: figures(one, labels) for name, one in verdicts.items()}
+    predictions = held_out(vectors, labels, groups, folds, seed)
+    methods = {
+        name: prediction_metrics(prediction, labels) for name, prediction in predictions.items()
+    }
     baselines = {
         BASELINE: methods.pop(BASELINE),
         "always_no": {"accuracy": float(1 - labels.mean())},
@@ -81,21 +99,23 @@ def retrieval(
     if report_file:
         from dejagaze.reports.retrieval import write_report  # matplotlib is slow to import
 
-        write_report(report_file, result, indexed, rows, labels, verdicts)
+        write_report(report_file, result, indexed, rows, labels, predictions)
     return result
 
 
 def held_out(
     vectors: Mapping[str, Vectors], labels: Mask, groups: Integers, folds: int, seed: int
-) -> dict[str, Verdicts]:
-    """Each picture's verdicts, from models that never met a picture of its group."""
+) -> dict[str, Predictions]:
+    """Each picture's predictions, from models that never met a picture of its group."""
     has_relevant = np.bincount(groups, labels) > 0
-    dealer = StratifiedKFold(folds, shuffle=True, random_state=seed)
+    splitter = StratifiedKFold(folds, shuffle=True, random_state=seed)
     splits = [
         [np.flatnonzero(np.isin(groups, side)) for side in split]
-        for split in dealer.split(has_relevant, has_relevant)
+        for split in splitter.split(has_relevant, has_relevant)
     ]
-    verdicts = {name: Verdicts(np.zeros(len(labels)), np.zeros_like(labels)) for name in METHODS}
+    predictions = {
+        name: Predictions(np.zeros(len(labels)), np.zeros_like(labels)) for name in METHODS
+    }
     processes = min(cpu_count(), folds) if len(labels) >= WORTH_WORKERS else 1
     with working("Judging folds", folds) as advance:
         outcomes = Parallel(processes, return_as="generator")(
@@ -103,10 +123,10 @@ def held_out(
             for training, tested in splits
         )
         for (_, tested), outcome in zip(splits, outcomes, strict=True):
-            for name, whole in verdicts.items():
+            for name, whole in predictions.items():
                 whole.p_relevant[tested], whole.relevant[tested] = outcome[name]
             advance()
-    return verdicts
+    return predictions
 
 
 def _from_folder(folder: Path, relevant: Path) -> str:
@@ -152,6 +172,28 @@ def _warnings(copies: int, near_copies: int) -> list[str]:
     if near_copies:
         warnings.append(
             f"{near_copies:,} pictures look almost the same as another. Each stayed in the same "
-            "fold as its like."
+            "fold as the pictures that it resembles."
         )
     return warnings
+
+
+def prediction_metrics(predictions: Predictions, labels: Mask) -> dict[str, Any]:
+    """Relevant is the positive class."""
+    counts = np.bincount(2 * labels + predictions.relevant, minlength=len(CONFUSION)).tolist()
+    rejected, false_alarms, misses, hits = counts
+    # DeLong's method: each picture's share of the other class that it is in order with.
+    ranks = rankdata(predictions.p_relevant)
+    above, below = (
+        (ranks[own] - rankdata(predictions.p_relevant[own])) / (~own).sum()
+        for own in (labels, ~labels)
+    )
+    auc = float(above.mean())
+    margin = 1.96 * float(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below)) ** 0.5
+    return {
+        "auc": auc,
+        "auc_interval": [max(auc - margin, 0.0), min(auc + margin, 1.0)],
+        "accuracy": (hits + rejected) / len(labels),
+        "precision": hits / (hits + false_alarms) if hits + false_alarms else None,
+        "recall": hits / (hits + misses),
+        "confusion": dict(zip(CONFUSION, counts, strict=True)),
+    }

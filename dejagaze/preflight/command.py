@@ -1,5 +1,6 @@
 """Runs every check, also after one has failed."""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,11 +8,12 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from dejagaze.feedback import working
-from dejagaze.preflight.computer import check_disk, check_ports
 from dejagaze.preflight.findings import Checkup, Finding
 from dejagaze.preflight.screen import check_screen
 from dejagaze.preflight.tracker import check_tracker
 from dejagaze.sessions import Location, Models
+from dejagaze.shared.bus.sockets import refuse_used_ports
+from dejagaze.shared.bus.topology import PORT_COUNT
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.model import Model
 from dejagaze.shared.session.plan import Plan
@@ -19,6 +21,9 @@ from dejagaze.shared.session.planning import plan_session
 from dejagaze.shared.session.resuming import with_resumed
 from dejagaze.shared.session.settings import Settings, load_settings
 from dejagaze.shared.storage.model_file import load_model
+
+# An hour at 1,200 Hz takes about 1.5 GB.
+NEEDED_GB, AMPLE_GB = 0.5, 5.0
 
 
 def doctor(
@@ -28,12 +33,30 @@ def doctor(
     out: Location | None = None,
     **settings: object,
 ) -> Checkup:
-    """Check the session that `run` would start with the same arguments, and record nothing."""
+    """Check the session that `run` would start with the same arguments, and record nothing.
+
+    It checks the experiment, the models, the screen, the disk and the ports, and reads 2 seconds
+    of gaze from the tracker.
+
+    Args:
+        experiment: The experiment's folder or file. By default, the demo.
+        model: A model file, or several.
+        out: The folder that the recording would go to.
+        settings: Any other setting of `run`, such as `tracker`, `rate_hz` (in Hz) or `display`.
+
+    Returns:
+        `ready` is True if no check failed. Each of the `checks` has a `status` (ok, warning, failed
+        or skipped) and a `detail` that says what was found and how to fix it.
+
+    Example:
+        checkup = dejagaze.doctor("my-experiment", tracker="tobii", model="my.model")
+        print(checkup.ready)
+    """
     paths: dict[str, object] = {"experiment": experiment, "model": model or None, "out": out}
     chosen = with_resumed(load_settings(paths | settings))
     with working("Checking"):
         checks = list(_findings(chosen))
-    return Checkup(ready=all(one.status != "failed" for one in checks), checks=checks)
+    return Checkup(ready=all(check.status != "failed" for check in checks), checks=checks)
 
 
 def _findings(settings: Settings) -> Iterator[Finding]:
@@ -98,3 +121,25 @@ def _check_no_model(settings: Settings, plan: Plan | None) -> Finding:
     if plan and plan.setup.simulated and not (settings.experiment or settings.replay):
         return Finding("model", "skipped", "the demo brings its own")
     return Finding("model", "warning", "none, so the session only collects; set --model to predict")
+
+
+def check_disk(out: Path) -> Finding:
+    try:
+        nearest = next(folder for folder in (out, *out.parents) if folder.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+        free_gb = shutil.disk_usage(nearest).free / 1e9
+    except OSError as error:
+        return Finding("disk", "failed", f"{out}: not writable ({error.strerror}); set --out")
+    found = f"{free_gb:.1f} GB free for {out}"
+    if free_gb >= AMPLE_GB:
+        return Finding("disk", "ok", found)
+    hint = f"only {found}; make room, or set --out"
+    return Finding("disk", "failed" if free_gb < NEEDED_GB else "warning", hint)
+
+
+def check_ports(first_port: int) -> Finding:
+    try:
+        refuse_used_ports(first_port)
+    except InputError as error:
+        return Finding("ports", "failed", str(error))
+    return Finding("ports", "ok", f"{first_port} to {first_port + PORT_COUNT - 1} are free")

@@ -34,9 +34,9 @@ def check_screen(settings: Settings, plan: Plan | None) -> list[Finding]:
             check=True,
         )
     except subprocess.SubprocessError:
-        return [Finding("screen", "failed", "the window broke down; check the graphics driver")]
+        return [Finding("screen", "failed", "the window crashed; check the graphics driver")]
     # PsychoPy may print lines of its own.
-    (line,) = (one for one in done.stdout.splitlines() if one.startswith(b"[{"))
+    (line,) = (line for line in done.stdout.splitlines() if line.startswith(b"[{"))
     return msgspec.json.decode(line, type=list[Finding])
 
 
@@ -47,7 +47,7 @@ def judge_window(frame_ms: float, warnings: list[str]) -> Iterator[Finding]:
         warnings = warnings[1:]
     else:
         yield Finding("refresh rate", "ok", f"{1000 / frame_ms:.1f} Hz")
-    yield from (Finding("window", "warning", one) for one in warnings)
+    yield from (Finding("window", "warning", warning) for warning in warnings)
 
 
 def _try_window(plan: Plan, display: int) -> list[Finding]:

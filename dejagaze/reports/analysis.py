@@ -106,14 +106,18 @@ def _behaviour(canvas: Canvas, behaviour: Result | None, answers: pl.DataFrame) 
     if not behaviour:
         return Section("Behaviour", [])
     people = behaviour["by_participant"]
-    rates = [[one[rate] for one in people.values()] for rate in ("false_alarm_rate", "hit_rate")]
+    rates = [
+        [person[rate] for person in people.values()] for rate in ("false_alarm_rate", "hit_rate")
+    ]
     caption = "A dot for each participant. Guessing lies on the diagonal."
     pictures = [canvas.chart(charts.answer_rates(*rates), caption)]
     if len(times_ms := answers["rt_ms"].drop_nulls()):
         chart = charts.histogram(times_ms.to_numpy(), MEASURES["rt_ms"][0], "Answers")
         pictures.append(canvas.chart(chart, "All reaction times. The last bar holds any longer."))
     else:
-        d_primes = [one["d_prime"] for one in people.values() if one["d_prime"] is not None]
+        d_primes = [
+            person["d_prime"] for person in people.values() if person["d_prime"] is not None
+        ]
         chart = charts.boxes({"d'": d_primes}, "Sensitivity", 0.0)
         pictures.append(canvas.chart(chart, "Sensitivity, a dot for each participant."))
     blocks: list[Block] = [pictures, *behaviour_tables(behaviour)]
@@ -122,7 +126,10 @@ def _behaviour(canvas: Canvas, behaviour: Result | None, answers: pl.DataFrame) 
             contrast_table(ContrastText("By answer", "Right", "Wrong", ""), {"rt_ms": test})
         )
     if categories := behaviour["accuracy_by_category"]:
-        rows = [[n, with_interval(one["mean"], one["interval"])] for n, one in categories.items()]
+        rows = [
+            [n, with_interval(accuracy["mean"], accuracy["interval"])]
+            for n, accuracy in categories.items()
+        ]
         blocks.append(Table(["Category", "Accuracy [95%]"], rows))
     blocks.append(Folded("Each participant", _table("Participant", people, _ANSWERS)))
     return Section("Behaviour", blocks)
@@ -145,7 +152,7 @@ def _quality(canvas: Canvas, result: Result, dataset: Dataset, analysed: Mask) -
         quality_sentence(quality),
         *outside_areas(result),
         *exclusions(result),
-        [canvas.chart(charts.histogram(*one), caption) for one in known[:2]],
+        [canvas.chart(charts.histogram(*spread), caption) for spread in known[:2]],
     ]
     if test := quality["loss_unseen_against_seen"]:
         by_class = ContrastText("By class", "Unseen", "Seen", "")
@@ -157,7 +164,8 @@ def _quality(canvas: Canvas, result: Result, dataset: Dataset, analysed: Mask) -
 def _contrast(canvas: Canvas, name: str, entry: Result) -> Section:
     contrast, tests = CONTRASTS[name], entry["measures"]
     panels = {
-        MEASURES[one][0]: list(test["by_participant"].values()) for one, test in tests.items()
+        MEASURES[measure][0]: list(test["by_participant"].values())
+        for measure, test in tests.items()
     }
     chart = charts.paired_boxes(panels, [contrast.first, contrast.second])
     blocks: list[Block] = [

@@ -108,7 +108,9 @@ def terminal_lines(result: Result) -> Iterator[str]:
     yield from outside_areas(result)
     yield from exclusions(result)
     tables = behaviour_tables(result["behaviour"]) if result["behaviour"] else []
-    tables += [contrast_table(CONTRASTS[name], one["measures"]) for name, one in contrasts(result)]
+    tables += [
+        contrast_table(CONTRASTS[name], entry["measures"]) for name, entry in contrasts(result)
+    ]
     tables += [distance_table(result["markov"])] if result["markov"] else []
     for table in tables:
         yield ""
@@ -188,7 +190,7 @@ def contrast_table(contrast: ContrastText, tests: Mapping[str, Result]) -> Table
 
 def distance_table(markov: Result) -> Table:
     rows = [
-        [label, number(one["mean"], ".4f"), number(one["null_mean"], ".4f"), p_value(one["p"])]
-        for label, one in ((label, markov[name]) for name, label in DISTANCES.items())
+        [label, number(test["mean"], ".4f"), number(test["null_mean"], ".4f"), p_value(test["p"])]
+        for label, test in ((label, markov[name]) for name, label in DISTANCES.items())
     ]
     return Table(["Unseen against seen matrix", "Observed", "Permuted", "p"], rows)

@@ -44,7 +44,7 @@ def write_gallery(
 ) -> None:
     """`ranking` is the ranker's. `feedback` is P(relevant) for each row shown, or NaN for none."""
     refuse_other_file(path, "gallery")
-    rows, scores = (one[:top].tolist() for one in ranking)
+    rows, scores = (column[:top].tolist() for column in ranking)
     tiles = [
         _Tile(
             index.names[row],

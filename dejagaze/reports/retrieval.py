@@ -1,4 +1,4 @@
-"""The report of a retrieval: figures, curves, and the pictures that were most wrongly judged."""
+"""The report of a retrieval: metrics, curves, and the pictures that were most wrongly judged."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,18 +10,18 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 from dejagaze.reports import charts
 from dejagaze.reports.canvas import WIDE_IN, Canvas, drawing
 from dejagaze.reports.page import KeyFigure, Picture, Section, write_page
-from dejagaze.reports.retrieval_text import confusion_table, figure_table, overview
+from dejagaze.reports.retrieval_text import confusion_table, metrics_table, overview
 from dejagaze.reports.tables import Result, Table, number
 from dejagaze.reports.thumbnails import thumbnail
 from dejagaze.shared.gaze.arrays import Integers
-from dejagaze.shared.retrieval.classifier import Mask, Verdicts
+from dejagaze.shared.retrieval.classifier import Mask, Predictions
 from dejagaze.shared.retrieval.index import Index
 
 MISTAKES = 6
 METHOD = (
     "Edge orientations and local colour each have a vocabulary of visual words, and a sparse "
-    "logistic regression on the likeness of a picture's Fisher vector to those of training "
-    "pictures; the two are combined linearly (after Klami et al. 2008). The figures above and the "
+    "logistic regression on the similarity of a picture's Fisher vector to those of training "
+    "pictures; the two are combined linearly (after Klami et al. 2008). The metrics above and the "
     "mistakes are those of the combination. The vocabularies use no labels, and are learnt from "
     "the whole folder. Penalties, weights and thresholds are chosen inside each training fold."
 )
@@ -33,10 +33,10 @@ def write_report(
     index: Index,
     rows: Integers,
     labels: Mask,
-    verdicts: Mapping[str, Verdicts],
+    predictions: Mapping[str, Predictions],
 ) -> None:
-    """`rows` says where in the index each label and verdict belongs."""
-    p_relevant, said = verdicts["combined"]
+    """`rows` says where in the index each label and prediction belongs."""
+    p_relevant, said = predictions["combined"]
     surest = np.argsort(-p_relevant)
     wrong = surest[(said != labels)[surest]]
     mistakes = {
@@ -44,7 +44,7 @@ def write_report(
         "Relevant, and ranked lowest": rows[wrong[labels[wrong]]][::-1],
     }
     with drawing(simulated=False) as canvas:
-        curves = _curves(canvas, labels, verdicts)
+        curves = _curves(canvas, labels, predictions)
         strips = [
             _strip(canvas, title, index, some[:MISTAKES])
             for title, some in mistakes.items()
@@ -58,7 +58,7 @@ def write_report(
         overview=overview(result),
         key_figures=_key_figures(result),
         sections=[
-            Section("Methods", [METHOD, figure_table(result), confusion_table(result), curves]),
+            Section("Methods", [METHOD, metrics_table(result), confusion_table(result), curves]),
             Section("Mistakes", [strips]),
             Section("Skipped", [skipped if skipped.rows else None]),
         ],
@@ -73,14 +73,20 @@ def _key_figures(result: Result) -> list[KeyFigure]:
         "Precision": f"by chance: {number(1 - baselines['always_no']['accuracy'])}",
         "Recall": "the share of the relevant found",
     }
-    return [KeyFigure(number(combined[one.lower()]), one, text) for one, text in details.items()]
+    return [
+        KeyFigure(number(combined[metric.lower()]), metric, text)
+        for metric, text in details.items()
+    ]
 
 
-def _curves(canvas: Canvas, labels: Mask, verdicts: Mapping[str, Verdicts]) -> list[Picture]:
-    rates = {name: roc_curve(labels, one.p_relevant)[:2] for name, one in verdicts.items()}
+def _curves(canvas: Canvas, labels: Mask, predictions: Mapping[str, Predictions]) -> list[Picture]:
+    rates = {
+        name: roc_curve(labels, prediction.p_relevant)[:2]
+        for name, prediction in predictions.items()
+    }
     found = {
-        name: precision_recall_curve(labels, one.p_relevant, drop_intermediate=True)[1::-1]
-        for name, one in verdicts.items()
+        name: precision_recall_curve(labels, prediction.p_relevant, drop_intermediate=True)[1::-1]
+        for name, prediction in predictions.items()
     }
     return [
         canvas.chart(charts.curves(rates, "False-alarm rate", "Recall"), "ROC curves."),

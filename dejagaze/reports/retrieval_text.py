@@ -1,4 +1,4 @@
-"""A retrieval's figures as words and tables, for the terminal and the report."""
+"""A retrieval's metrics as words and tables, for the terminal and the report."""
 
 from collections.abc import Iterator
 
@@ -12,20 +12,22 @@ def overview(result: Result) -> str:
     )
 
 
-def figure_table(result: Result) -> Table:
+def metrics_table(result: Result) -> Table:
     rows = [
         [
             name.replace("_", " ") + " (baseline)" * (name in result["baselines"]),
-            with_interval(one.get("auc"), one.get("auc_interval")),
-            *(number(one.get(figure)) for figure in ("accuracy", "precision", "recall")),
+            with_interval(metrics.get("auc"), metrics.get("auc_interval")),
+            *(number(metrics.get(key)) for key in ("accuracy", "precision", "recall")),
         ]
-        for name, one in (result["methods"] | result["baselines"]).items()
+        for name, metrics in (result["methods"] | result["baselines"]).items()
     ]
     return Table(["Method", "AUC [95%]", "Accuracy", "Precision", "Recall"], rows)
 
 
 def confusion_table(result: Result) -> Table:
-    counts = {name: f"{one:,}" for name, one in result["methods"]["combined"]["confusion"].items()}
+    counts = {
+        name: f"{count:,}" for name, count in result["methods"]["combined"]["confusion"].items()
+    }
     return Table(
         ["Combined", "Said relevant", "Said not"],
         [
@@ -36,6 +38,6 @@ def confusion_table(result: Result) -> Table:
 
 
 def terminal_lines(result: Result) -> Iterator[str]:
-    yield from (overview(result), "", *figure_table(result).lines())
+    yield from (overview(result), "", *metrics_table(result).lines())
     yield from ("", *confusion_table(result).lines())
-    yield from (f"Warning: {one}" for one in result["warnings"])
+    yield from (f"Warning: {warning}" for warning in result["warnings"])

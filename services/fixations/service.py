@@ -1,6 +1,6 @@
 """Gaze and stimulus events in; fixations, scanpaths and the accuracy at each target out."""
 
-from dejagaze.services.fixations.targets import KEEP_MS, Targets
+from dejagaze.services.fixations.targets import KEEP_MS, Drift, Targets
 from dejagaze.services.fixations.viewings import Viewings
 from dejagaze.shared.bus.messages import (
     Accuracy,
@@ -19,7 +19,6 @@ from dejagaze.shared.bus.metrics import Metrics
 from dejagaze.shared.bus.node import Node
 from dejagaze.shared.bus.service import Service
 from dejagaze.shared.gaze.detection.detector import warm_up
-from dejagaze.shared.gaze.drift import Drift
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.recording import Recording
 
@@ -56,7 +55,9 @@ class Fixations(Service):
         self.handle(recording.start())
         last_fixation = recording.last_number("fixation")
         scanpaths = list(recording.messages(Scanpath))
-        closed = {one.trial for one in scanpaths if one.last_fixation <= last_fixation}
+        closed = {
+            scanpath.trial for scanpath in scanpaths if scanpath.last_fixation <= last_fixation
+        }
         for results in (recording.messages(Fixation), scanpaths, recording.messages(Accuracy)):
             self._recorded.update(map(_key, results))
         for accuracy in recording.messages(Accuracy):
@@ -68,7 +69,9 @@ class Fixations(Service):
             if (isinstance(event, Onset | Offset) and event.trial not in closed)
             or (isinstance(event, Target) and ("accuracy", event.seq) not in self._recorded)
         ]
-        starts_ms = [one.from_ms if isinstance(one, Target) else one.time_ms for one in events]
+        starts_ms = [
+            event.from_ms if isinstance(event, Target) else event.time_ms for event in events
+        ]
         from_ms = min([recording.latest_ms() - KEEP_MS, *starts_ms])
         for message in (
             *events,
@@ -85,8 +88,8 @@ class Fixations(Service):
         self._viewings = Viewings(message.setup)
         self._targets = Targets(message.setup.screen.px_per_degree)
         self._early = None
-        for one in early:
-            self.handle(one)
+        for waiting in early:
+            self.handle(waiting)
 
     def _publish(self, result: Fixation | Scanpath | Accuracy) -> None:
         if self._recorded and _key(result) in self._recorded:

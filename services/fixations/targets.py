@@ -1,17 +1,26 @@
 """Measures gaze at each cross and calibration dot. It reads no clock and owns no socket."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from itertools import takewhile
+from statistics import median
+
+from river.stats import EWMean
 
 from dejagaze.shared.bus.gaze_payload import join_samples
 from dejagaze.shared.bus.messages import Accuracy, Gaze, Target
-from dejagaze.shared.gaze.accuracy import offset_and_precision
 from dejagaze.shared.gaze.eyes import merge_eyes
-from dejagaze.shared.gaze.quality import lost_share
+from dejagaze.shared.gaze.quality import lost_share, offset_and_precision
 
 # A target may be announced after it was shown.
 KEEP_MS = 30_000.0
+
+REFERENCE_CROSSES = 5
+FADING = 0.2
+MAX_DRIFT_DEG = 1.0
+# One cross that the person ignored may move the estimate only this far towards itself.
+MAX_STEP_DEG = 2.0
 
 
 class Targets:
@@ -32,7 +41,7 @@ class Targets:
             gaze.popleft()
 
     def _measure(self, target: Target) -> Accuracy:
-        recent = [*takewhile(lambda one: one.time_ms >= target.from_ms, reversed(self._gaze))]
+        recent = [*takewhile(lambda gaze: gaze.time_ms >= target.from_ms, reversed(self._gaze))]
         points = merge_eyes(join_samples(reversed(recent)), target.from_ms)
         span_ms = target.time_ms - target.from_ms
         points = points[(points[:, 0] >= 0) & (points[:, 0] < span_ms)]
@@ -47,3 +56,26 @@ class Targets:
             precision_deg=precision_deg,
             lost_share=lost_share(points, rate_hz=self._gaze[-1].rate_hz, end_ms=span_ms),
         )
+
+
+class Drift:
+    """Notices when the offset at the cross changes. Make a new one after each calibration."""
+
+    def __init__(self) -> None:
+        self._first: tuple[list[float], list[float]] = [], []
+        self._since = EWMean(FADING), EWMean(FADING)
+
+    def update(self, offset_deg: tuple[float, float]) -> None:
+        for first, since, offset in zip(self._first, self._since, offset_deg, strict=True):
+            if len(first) < REFERENCE_CROSSES:
+                first.append(offset)
+                since.update(0.0)
+            else:
+                step = offset - median(first) - since.get()
+                since.update(since.get() + min(max(step, -MAX_STEP_DEG), MAX_STEP_DEG))
+
+    @property
+    def warning(self) -> str | None:
+        if math.hypot(*(since.get() for since in self._since)) <= MAX_DRIFT_DEG:
+            return None
+        return f"the calibration has drifted by over {MAX_DRIFT_DEG:g}°; recalibrate"

@@ -19,7 +19,7 @@ def monotonic_ms() -> float:
 def offset_from(other_ms: Callable[[], float]) -> float:
     """What to add to another clock of this computer, from the least disturbed of a few readings."""
     readings = [(monotonic_ms(), other_ms(), monotonic_ms()) for _ in range(TRIES)]
-    before_ms, theirs_ms, after_ms = min(readings, key=lambda one: one[2] - one[0])
+    before_ms, theirs_ms, after_ms = min(readings, key=lambda reading: reading[2] - reading[0])
     return (before_ms + after_ms) / 2 - theirs_ms
 
 

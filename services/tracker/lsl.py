@@ -7,8 +7,7 @@ from typing import Any
 
 from dejagaze.services.tracker.clocks import ClockMap, offset_from
 from dejagaze.services.tracker.lsl_channels import Channel, ChannelMap
-from dejagaze.services.tracker.measured import MeasuredSource
-from dejagaze.services.tracker.timeline import Row
+from dejagaze.services.tracker.measured import MeasuredSource, Row
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.session.settings import Settings
 
@@ -58,13 +57,13 @@ class LslSource(MeasuredSource[Reading]):
                 self.report("restored", stream.description)
 
     def _pull_from(self, stream: "_Stream") -> None:
-        in_vain = 0
+        empty_pulls = 0
         while not self._closed.is_set():
             if reading := stream.pull():
                 self.arrivals.put(reading)
-            in_vain = 0 if reading else in_vain + 1
-            if in_vain == SEARCH_AFTER_PULLS:
-                in_vain = 0
+            empty_pulls = 0 if reading else empty_pulls + 1
+            if empty_pulls == SEARCH_AFTER_PULLS:
+                empty_pulls = 0
                 if any(info.uid() != stream.uid for info in stream.search_again()):
                     return
 
@@ -129,7 +128,9 @@ def _find(name: str | None) -> Any:
     for _ in range(SEARCHES):
         every = pylsl.resolve_streams(SEARCH_S)
         found = [
-            one for one in every if (one.name() == name if name else one.type().lower() == "gaze")
+            stream
+            for stream in every
+            if (stream.name() == name if name else stream.type().lower() == "gaze")
         ]
         if len(found) == 1:
             return found[0]
@@ -141,7 +142,7 @@ def _find(name: str | None) -> Any:
 
 
 def _listed(streams: list[Any]) -> str:
-    return ", ".join(sorted(f"{one.name()!r} on {one.hostname()}" for one in streams))
+    return ", ".join(sorted(f"{stream.name()!r} on {stream.hostname()}" for stream in streams))
 
 
 def _rate(nominal_hz: float, wanted_hz: float | None) -> float:

@@ -7,8 +7,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from dejagaze.services.tracker.measured import eye_fields
-from dejagaze.services.tracker.timeline import Row
+from dejagaze.services.tracker.measured import Row, eye_fields
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.arrays import EYE_FIELDS
 from dejagaze.shared.gaze.geometry import Screen
@@ -106,4 +105,4 @@ def _units(gaze: Sequence[Channel]) -> str:
 
 
 def _listed(channels: Sequence[Channel]) -> str:
-    return ", ".join(f"{index} {one.label}".strip() for index, one in enumerate(channels))
+    return ", ".join(f"{index} {channel.label}".strip() for index, channel in enumerate(channels))

@@ -5,8 +5,7 @@ from itertools import count
 from threading import Event, Thread
 
 from dejagaze.services.tracker.clocks import monotonic_ms
-from dejagaze.services.tracker.measured import NO_EYE, MeasuredSource, eye_fields
-from dejagaze.services.tracker.timeline import Row
+from dejagaze.services.tracker.measured import NO_EYE, MeasuredSource, Row, eye_fields
 from dejagaze.shared.bus.messages import AnyMessage, Pointer
 from dejagaze.shared.session.settings import Settings
 

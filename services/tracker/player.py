@@ -3,17 +3,91 @@
 import math
 import time
 from abc import abstractmethod
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from dejagaze.services.tracker.performance import TrialPlayback
-from dejagaze.services.tracker.playback import Playback
-from dejagaze.services.tracker.source import Fact, Source
-from dejagaze.shared.bus.messages import AnyMessage, End, Onset, Resume, Start
+import numpy as np
+
+from dejagaze.services.tracker.source import MAX_SAMPLES_A_MESSAGE, Fact, Source
+from dejagaze.shared.bus.gaze_payload import pack_samples
+from dejagaze.shared.bus.messages import (
+    AnyMessage,
+    End,
+    Gaze,
+    Key,
+    Onset,
+    Played,
+    Resume,
+    Start,
+    Stored,
+)
+from dejagaze.shared.gaze.arrays import TIME, Samples
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.recording import Recording
 
 # Samples that fall due within the shortest nap share a message.
 SHORTEST_NAP_S, LONGEST_NAP_S = 0.0003, 0.02
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialPlayback:
+    """All times are session times."""
+
+    samples: Samples
+    rate_hz: float | None
+    """None where the source has fixations in place of samples."""
+    inputs: list[Key | Stored]
+    offset_ms: float
+    end_ms: float
+    """Not before the offset or any input, and after every sample."""
+
+
+class Playback:
+    """Turns one trial into messages as the playhead moves. It reads no clock."""
+
+    def __init__(self, trial: int, played: TrialPlayback, from_ms: float = 0.0) -> None:
+        self._played = played
+        self._times_ms = np.ascontiguousarray(played.samples[:, TIME])
+        self._sent = int(self._times_ms.searchsorted(from_ms))  # skips the gap of a resumption
+        marks = (
+            Played(time_ms=played.offset_ms, trial=trial, up_to="offset", last_gaze=0),
+            Played(time_ms=played.end_ms, trial=trial, up_to="end", last_gaze=0),
+        )
+        events: list[Key | Stored | Played] = [*played.inputs, *marks]
+        self._events = deque(sorted(events, key=lambda event: event.time_ms))
+
+    @property
+    def finished(self) -> bool:
+        return not self._events
+
+    @property
+    def next_due_ms(self) -> float:
+        event_ms = self._events[0].time_ms
+        more = self._sent < len(self._times_ms)
+        return min(event_ms, float(self._times_ms[self._sent])) if more else event_ms
+
+    def advance(self, playhead_ms: float) -> Iterator[Gaze | Key | Stored | Played]:
+        """What is due, up to one message of gaze and the event that follows it."""
+        until_ms = min(playhead_ms, self._events[0].time_ms)
+        due = int(self._times_ms.searchsorted(until_ms))
+        if due > self._sent + MAX_SAMPLES_A_MESSAGE:
+            due = self._sent + MAX_SAMPLES_A_MESSAGE
+            yield self._gaze(due, float(self._times_ms[due]))
+            return
+        event = self._events.popleft() if until_ms == self._events[0].time_ms else None
+        # A mark follows a watermark, even an empty one, so that the viewing can close.
+        if self._played.rate_hz and (due > self._sent or isinstance(event, Played)):
+            yield self._gaze(due, until_ms)
+        if event:
+            yield event
+
+    def _gaze(self, due: int, watermark_ms: float) -> Gaze:
+        assert self._played.rate_hz
+        samples, self._sent = self._played.samples[self._sent : due], due
+        return Gaze(
+            time_ms=watermark_ms, rate_hz=self._played.rate_hz, samples=pack_samples(samples)
+        )
 
 
 class Player(Source):
@@ -28,7 +102,7 @@ class Player(Source):
 
     @abstractmethod
     def perform(self, onset: Onset) -> TrialPlayback:
-        """From the end of the last performance to the end of this trial."""
+        """From the end of the last trial to the end of this trial."""
 
     def pass_over(self, onset: Onset) -> None:
         """A trial from before an interruption. A simulated person remembers it."""

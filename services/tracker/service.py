@@ -1,15 +1,19 @@
 """Publishes what its source gives."""
 
-from dejagaze.services.tracker.glances import glance_at
+import math
+from statistics import fmean
+
 from dejagaze.services.tracker.source import open_source
-from dejagaze.shared.bus.messages import AnyMessage, Gaze, Played
+from dejagaze.shared.bus.gaze_payload import unpack_samples
+from dejagaze.shared.bus.messages import AnyMessage, Gaze, GazePreview, Played
 from dejagaze.shared.bus.metrics import Metrics
 from dejagaze.shared.bus.node import Node
 from dejagaze.shared.bus.service import Service
+from dejagaze.shared.gaze.arrays import EYE_ORIGIN, EYE_VALID, EYE_X, EYE_Y, LEFT, RIGHT, TIME
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.recording import Recording
 
-GLANCE_NS = 33_000_000
+PREVIEW_NS = 33_000_000
 
 
 class Tracker(Service):
@@ -18,7 +22,7 @@ class Tracker(Service):
     def __init__(self, node: Node, settings: Settings, metrics: Metrics) -> None:
         super().__init__(node, settings, metrics)
         self._source = open_source(settings)
-        self._next_glance_ns = 0
+        self._next_preview_ns = 0
 
     def recover(self, recording: Recording) -> None:
         self._source.recall(recording)
@@ -32,9 +36,9 @@ class Tracker(Service):
             if isinstance(fact, Played):
                 fact.last_gaze = self.node.outboxes["gaze"].last
             self.node.publish(fact)
-            if isinstance(fact, Gaze) and fact.samples and fact.sent_ns >= self._next_glance_ns:
-                self._next_glance_ns = fact.sent_ns + GLANCE_NS
-                self.node.publish(glance_at(fact))
+            if isinstance(fact, Gaze) and fact.samples and fact.sent_ns >= self._next_preview_ns:
+                self._next_preview_ns = fact.sent_ns + PREVIEW_NS
+                self.node.publish(preview_of(fact))
         return facts is not None
 
     def beat(self) -> None:
@@ -48,3 +52,21 @@ class Tracker(Service):
 
     def finish(self) -> None:
         self._source.close()
+
+
+def preview_of(gaze: Gaze) -> GazePreview:
+    """The latest sample as a small message, for services that only show gaze."""
+    sample: list[float] = unpack_samples(gaze.samples)[-1].tolist()
+    eyes = [eye for eye in (LEFT, RIGHT) if sample[eye + EYE_VALID] > 0]
+    x, y = (fmean([sample[eye + axis] for eye in eyes] or [math.nan]) for axis in (EYE_X, EYE_Y))
+    return GazePreview(
+        time_ms=sample[TIME],
+        point=(x, y) if math.isfinite(x + y) else None,
+        left_eye_mm=_position(sample, LEFT),
+        right_eye_mm=_position(sample, RIGHT),
+    )
+
+
+def _position(sample: list[float], eye: int) -> tuple[float, float, float] | None:
+    x, y, z = sample[eye + EYE_ORIGIN : eye + EYE_ORIGIN + 3]
+    return (x, y, z) if math.isfinite(x + y + z) else None

@@ -8,7 +8,7 @@ from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import DURATION, Fixations, Floats, Integers
 from dejagaze.shared.gaze.features import FEATURES, mean_and_sd, scanpath_features
 from dejagaze.shared.gaze.geometry import Screen
-from dejagaze.shared.gaze.page import OUTSIDE
+from dejagaze.shared.gaze.items import OUTSIDE
 
 # Section 3.2.5.4. Dwell is all the time in an area, and a visit is one unbroken stay in it.
 SIX_MEASURES = (

@@ -25,8 +25,8 @@ METHODS = {
     "histogram": ("histogram",),
 }
 INNER_FOLDS = 5
-EASINGS = (15, 150)
-"""The penalties tried: so many times weaker than the one that leaves no weight."""
+PENALTY_DIVISORS = (15, 150)
+"""The penalties tried: the weakest that leaves no weight at all, divided by each of these."""
 MAX_EXAMPLES = 400
 SHARPNESS = 2.0
 # scikit-learn 1.8 renamed it, and Python 3.10 stops at 1.7.
@@ -37,27 +37,29 @@ L1 = (
 )
 
 
-class Verdicts(NamedTuple):
+class Predictions(NamedTuple):
     p_relevant: Floats
     relevant: Mask
 
 
 def classify(
     vectors: Mapping[str, Vectors], training: Integers, labels: Mask, tested: Integers
-) -> dict[str, Verdicts]:
-    """Each method's verdicts on the `tested` rows. `labels` are those of the `training` rows."""
+) -> dict[str, Predictions]:
+    """Each method's predictions on the `tested` rows. `labels` are those of the `training` rows."""
     with threadpool_limits(1):  # the same sums on any number of cores
         scores = {
-            name: _scores(one[training], labels, one[tested]) for name, one in vectors.items()
+            name: _scores(rows[training], labels, rows[tested]) for name, rows in vectors.items()
         }
-    verdicts = {}
+    predictions = {}
     for method, features in METHODS.items():
-        inner, outer = map(np.column_stack, zip(*(scores[one] for one in features), strict=True))
+        inner, outer = map(
+            np.column_stack, zip(*(scores[feature] for feature in features), strict=True)
+        )
         blend = LogisticRegression().fit(inner, labels)
         threshold = _best_threshold(blend.predict_proba(inner)[:, 1], labels)
         p_relevant = blend.predict_proba(outer)[:, 1]
-        verdicts[method] = Verdicts(p_relevant, p_relevant > threshold)
-    return verdicts
+        predictions[method] = Predictions(p_relevant, p_relevant > threshold)
+    return predictions
 
 
 def _scores(training: Vectors, labels: Mask, tested: Vectors) -> tuple[Floats, Floats]:
@@ -65,16 +67,17 @@ def _scores(training: Vectors, labels: Mask, tested: Vectors) -> tuple[Floats, F
     centre = training.mean(0)
     training, tested = unit_length(training - centre), unit_length(tested - centre)
     count = min(INNER_FOLDS, labels.sum(), (~labels).sum())
-    inner, outer = np.zeros((len(EASINGS), len(training))), np.zeros((len(EASINGS), len(tested)))
+    inner = np.zeros((len(PENALTY_DIVISORS), len(training)))
+    outer = np.zeros((len(PENALTY_DIVISORS), len(tested)))
     for fit, held in StratifiedKFold(count, shuffle=True, random_state=0).split(training, labels):
         examples = training[fit[_examples(labels[fit])]]
-        known, unknown = _likeness(training, examples), _likeness(tested, examples)
+        known, unknown = _similarity(training, examples), _similarity(tested, examples)
         mean = known[fit].mean(0)
         known, unknown = known - mean, unknown - mean
         for place, model in enumerate(_sparse_models(known[fit], labels[fit])):
             inner[place, held] = model.decision_function(known[held])
             outer[place] += model.decision_function(unknown) / count
-    best = np.argmax([roc_auc_score(labels, one) for one in inner])
+    best = np.argmax([roc_auc_score(labels, scores) for scores in inner])
     return inner[best], outer[best]
 
 
@@ -85,23 +88,23 @@ def _examples(labels: Mask) -> Integers:
     return rows[np.argsort(place_in_class, kind="stable")[:MAX_EXAMPLES]]
 
 
-def _likeness(vectors: Vectors, examples: Vectors) -> Floats:
+def _similarity(vectors: Vectors, examples: Vectors) -> Floats:
     """A Gaussian kernel. Relevance is spread thinly over a vector, but few examples can hold it."""
     return np.exp(SHARPNESS * (vectors @ examples.T - 1), dtype=float)
 
 
-def _sparse_models(likeness: Floats, labels: Mask) -> list[LogisticRegression]:
-    strongest = max(abs(labels @ likeness).max(), 1e-3)
+def _sparse_models(similarity: Floats, labels: Mask) -> list[LogisticRegression]:
+    strongest = max(abs(labels @ similarity).max(), 1e-3)
     return [
         LogisticRegression(
-            C=easing / strongest,
+            C=divisor / strongest,
             solver="liblinear",
             intercept_scaling=10,
             tol=1e-2,
             random_state=0,
             **L1,
-        ).fit(likeness, labels)
-        for easing in EASINGS
+        ).fit(similarity, labels)
+        for divisor in PENALTY_DIVISORS
     ]
 
 

@@ -9,15 +9,14 @@ from joblib import Parallel, cpu_count, delayed
 from PIL import Image
 from threadpoolctl import threadpool_limits
 
-from dejagaze.shared.retrieval.files import Stamp, read_small
-from dejagaze.shared.retrieval.index_file import FEATURES, Code, Entries, Stored
+from dejagaze.shared.retrieval.files import Progress, Stamp, read_small
+from dejagaze.shared.retrieval.index_file import FEATURES, Code, Entries, StoredIndex
 from dejagaze.shared.retrieval.patches import (
     HISTOGRAM_LEVELS,
     colour_histogram,
     colour_patches,
     edge_patches,
 )
-from dejagaze.shared.retrieval.progress import Progress
 from dejagaze.shared.retrieval.vocabulary import Axes, Patches, Vectors, Vocabulary
 from dejagaze.shared.storage.pictures import UnreadableError, strict_decoding
 
@@ -40,7 +39,7 @@ class Reader:
         self._sha256: dict[str, str] = {}
         self.skipped: dict[str, str] = {}
 
-    def learn(self, names: Sequence[str]) -> Stored | None:
+    def learn(self, names: Sequence[str]) -> StoredIndex | None:
         """Learn the codes from a random sample, and describe all. None if none can be read."""
         shuffled = [names[row] for row in np.random.default_rng(0).permutation(len(names))]
         with threadpool_limits(1):  # the same sums on any number of cores
@@ -55,7 +54,10 @@ class Reader:
         count = min(len(names), VOCABULARY_PICTURES)
 
         def some_patches(picture: Image.Image) -> list[Patches]:
-            return [PATCHES[one](picture).sample(VOCABULARY_PATCHES // count) for one in FEATURES]
+            return [
+                PATCHES[feature](picture).sample(VOCABULARY_PATCHES // count)
+                for feature in FEATURES
+            ]
 
         with self._progress("Learning visual words", count + len(FEATURES)) as advance:
             sample, _ = self._first(count, names, some_patches, advance)
@@ -66,9 +68,14 @@ class Reader:
                 advance()
         return vocabularies
 
-    def _coded(self, names: Sequence[str], vocabularies: dict[str, Vocabulary]) -> Stored | None:
+    def _coded(
+        self, names: Sequence[str], vocabularies: dict[str, Vocabulary]
+    ) -> StoredIndex | None:
         def in_full(picture: Image.Image) -> list[Vectors]:
-            fisher = [vocabularies[one].fisher_vector(PATCHES[one](picture)) for one in FEATURES]
+            fisher = [
+                vocabularies[feature].fisher_vector(PATCHES[feature](picture))
+                for feature in FEATURES
+            ]
             return [*fisher, colour_histogram(picture)]
 
         with self._progress("Indexing pictures", len(names)) as advance:
@@ -82,7 +89,7 @@ class Reader:
                 short.append(codes[feature].axes.project(vectors))
             first = self._entries(list(sample), [*short, histograms], learnt=True)
             others = self._describe(rest, codes, advance, learnt=True)
-        return Stored(codes, first.joined(others), exact=True)
+        return StoredIndex(codes, first.joined(others), exact=True)
 
     def _describe(
         self,
@@ -109,7 +116,10 @@ class Reader:
         return self._entries(read, [column[: len(read)] for column in columns], learnt=learnt)
 
     def _entries(self, names: list[str], columns: list[Vectors], *, learnt: bool) -> Entries:
-        stamps, sha256 = [self._stamps[one] for one in names], [self._sha256[one] for one in names]
+        stamps, sha256 = (
+            [self._stamps[name] for name in names],
+            [self._sha256[name] for name in names],
+        )
         return Entries(names, stamps, sha256, np.full(len(names), learnt), *columns)
 
     def _first(

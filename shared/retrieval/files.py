@@ -3,6 +3,8 @@
 import hashlib
 import math
 import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +30,11 @@ BACKGROUND = (128, 128, 128)  # black and white drawings on nothing both show on
 Stamp = tuple[int, int, int]
 """A file's size and its two times of change. A copy can keep the first time, never the second."""
 
+Bar = AbstractContextManager[Callable[[], None]]
+"""Yields what to call after each step."""
+Progress = Callable[[str, int | None], Bar]
+"""Opens a bar for a task of so many steps."""
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -46,7 +53,9 @@ def list_pictures(folder: Path) -> Listing:
     while waiting:
         prefix = waiting.pop()
         try:
-            entries = [one for one in os.scandir(folder / prefix) if not one.name.startswith(".")]
+            entries = [
+                entry for entry in os.scandir(folder / prefix) if not entry.name.startswith(".")
+            ]
         except OSError as error:
             skipped[prefix or "."] = f"{error.strerror}; fix its permissions"
             continue
@@ -110,3 +119,7 @@ def _opaque(picture: Image.Image) -> Image.Image:
     opaque = Image.new("RGB", picture.size, BACKGROUND)
     opaque.paste(picture, mask=picture)
     return opaque
+
+
+def no_bar(_task: str, _steps: int | None) -> Bar:
+    return nullcontext(lambda: None)

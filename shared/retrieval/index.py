@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.retrieval.files import Listing, list_pictures, why_unreadable
-from dejagaze.shared.retrieval.index_file import Entries, Stored, cache_file, load, save
-from dejagaze.shared.retrieval.progress import Progress, no_bar
+from dejagaze.shared.retrieval.files import Listing, Progress, list_pictures, no_bar, why_unreadable
+from dejagaze.shared.retrieval.index_file import Entries, StoredIndex, cache_file, load, save
 from dejagaze.shared.retrieval.vocabulary import Vectors
 
 
@@ -60,7 +59,7 @@ def index_folder(folder: Path, *, progress: Progress = no_bar, exact: bool = Fal
     reader = Reader(folder, listing.stamps, progress)
     if stored and kept and not exact and kept.learnt.sum() * 2 >= len(known) + len(new):
         added = reader.describe(new, stored.codes)
-        stored, read = Stored(stored.codes, kept.joined(added), exact=False), len(added.names)
+        stored, read = StoredIndex(stored.codes, kept.joined(added), exact=False), len(added.names)
     elif stored := reader.learn(sorted([*known, *new])):
         read = len(stored.entries.names)
     skipped |= reader.skipped

@@ -67,7 +67,7 @@ class Entries:
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredIndex:
     codes: dict[str, Code]
     entries: Entries
     exact: bool
@@ -90,7 +90,7 @@ def cache_file(folder: Path) -> Path:
     return user_cache_path("dejagaze") / "indexes" / f"{key}.npz"
 
 
-def save(stored: Stored, file: Path) -> None:
+def save(stored: StoredIndex, file: Path) -> None:
     entries = stored.entries
     listed = _Listed(stored.exact, entries.names, entries.stamps, entries.sha256)
     arrays = {name: getattr(entries, name) for name in _ENTRY_ARRAYS}
@@ -103,7 +103,7 @@ def save(stored: Stored, file: Path) -> None:
         np.savez(draft, format=FORMAT, **arrays)
 
 
-def load(file: Path) -> Stored | None:
+def load(file: Path) -> StoredIndex | None:
     """None where there is no index that this version can trust."""
     if not file.exists():
         return None
@@ -120,7 +120,7 @@ def load(file: Path) -> Stored | None:
         for feature in FEATURES:
             parts = [arrays[f"{feature}_{name}"] for name in _CODE_ARRAYS]
             codes[feature] = Code(Vocabulary(Axes(*parts[:2]), *parts[2:5]), Axes(*parts[5:]))
-        return Stored(codes, entries, listed.exact)
+        return StoredIndex(codes, entries, listed.exact)
     except Exception:  # whatever is wrong with a cache, the fix is the same
         caution(f"{file}: this index is damaged, so it is made again")
         return None

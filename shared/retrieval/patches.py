@@ -34,9 +34,11 @@ def edge_patches(picture: Image.Image) -> Patches:
 
     Every other row of patches is from the mirror image, which shows the same thing.
     """
-    grids = [_orientation_cells(one, _TURNS) for one in _pyramid(picture.convert("L"), EDGE_SCALES)]
+    grids = [
+        _orientation_cells(level, _TURNS) for level in _pyramid(picture.convert("L"), EDGE_SCALES)
+    ]
     mirrored = (ORIENTATIONS // 2 - np.arange(ORIENTATIONS)) % ORIENTATIONS
-    grids += [one[1:, ::-1].take(mirrored, 2) for one in grids]
+    grids += [grid[1:, ::-1].take(mirrored, 2) for grid in grids]
     patches = _patches(grids, EDGE_CELLS, row_step=2)
     values = patches.values
     values /= values.sum(1, keepdims=True) + FAINT_EDGES
@@ -46,7 +48,9 @@ def edge_patches(picture: Image.Image) -> Patches:
 
 def colour_patches(picture: Image.Image) -> Patches:
     """The mean and the spread of red, green and blue in each cell."""
-    return _patches([_colour_cells(one) for one in _pyramid(picture, COLOUR_SCALES)], COLOUR_CELLS)
+    return _patches(
+        [_colour_cells(level) for level in _pyramid(picture, COLOUR_SCALES)], COLOUR_CELLS
+    )
 
 
 def colour_histogram(picture: Image.Image) -> Vectors:
@@ -59,7 +63,7 @@ def colour_histogram(picture: Image.Image) -> Vectors:
 
 def _pyramid(picture: Image.Image, scales: tuple[float, ...]) -> Iterator[NDArray[np.uint8]]:
     for scale in scales:
-        width, height = (round(one * scale / CELL_PX) * CELL_PX for one in picture.size)
+        width, height = (round(side * scale / CELL_PX) * CELL_PX for side in picture.size)
         yield np.array(picture.resize((width, height), Image.Resampling.BILINEAR))
 
 
@@ -67,7 +71,7 @@ def _patches(grids: list[Vectors], side: int, row_step: int = 1) -> Patches:
     windows = [
         sliding_window_view(cells, (side, side, cells.shape[2]))[::row_step] for cells in grids
     ]
-    count = sum(one.shape[0] * one.shape[1] for one in windows)
+    count = sum(window.shape[0] * window.shape[1] for window in windows)
     values = np.empty((count, windows[0][0, 0].size), np.float32)
     places = np.empty((count, 2), np.float32)
     end = 0

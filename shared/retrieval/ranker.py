@@ -13,7 +13,7 @@ NOISE = 8.0
 EXPLORATION = 0.2
 """The spread that a draw adds to the scores, as a share of their own."""
 USUAL_RELEVANCE, USUAL_WEIGHT = 0.1, 8
-"""What feedback is held against at first, and how many pictures' worth of evidence that is."""
+"""What feedback is compared with at first, and how many pictures' worth of evidence that is."""
 OWN_SHARE = 0.5
 
 
@@ -29,7 +29,7 @@ class Ranker:
         count, width = self._vectors.shape
         self._seed = seed
         # Rows are in order of name, which must not settle a tie.
-        self._lots = np.random.default_rng(seed).permutation(count)
+        self._tie_order = np.random.default_rng(seed).permutation(count)
         self._shown = np.zeros(count, bool)
         self._judgements, self._relevance = np.zeros((2, count))
         self._vector_sum, self._weighted_sum = np.zeros((2, width))
@@ -38,20 +38,20 @@ class Ranker:
     def next_page(self, count: int) -> list[int]:
         """Rows not shown before; fewer when the folder runs out.
 
-        Each place gets the best picture under its own draw of the weights, which strays furthest
+        Each place gets the best picture under its own draw of the weights, which deviates most
         where least is known: Thompson sampling, narrowed.
         """
-        unshown = self._lots[~self._shown[self._lots]]
+        unshown = self._tie_order[~self._shown[self._tie_order]]
         if not (count := min(count, len(unshown))):
             return []
         rng = np.random.default_rng([self._seed, len(unshown)])
         draws = rng.normal(size=(count, len(self._root))) @ self._root.T
         weights = np.vstack([self._weights(), draws]).astype(np.float32)
-        scores, *strays = (self._vectors @ weights.T)[unshown].T
-        reach = EXPLORATION * scores.std() / max(np.std(strays), 1e-9)
+        scores, *deviations = (self._vectors @ weights.T)[unshown].T
+        reach = EXPLORATION * scores.std() / max(np.std(deviations), 1e-9)
         chosen: list[int] = []
-        for stray in strays:
-            drawn = scores + reach * stray
+        for deviation in deviations:
+            drawn = scores + reach * deviation
             drawn[chosen] = -np.inf
             chosen.append(int(drawn.argmax()))
         # Shuffled, or the likeliest picture would always lie in one place, and be looked for there.
@@ -83,7 +83,7 @@ class Ranker:
         judged = self._judgements > 0
         own = self._relevance[judged] / self._judgements[judged]
         scores[judged] += OWN_SHARE * (own - scores[judged])
-        rows = self._lots[np.argsort(-scores[self._lots], kind="stable")]
+        rows = self._tie_order[np.argsort(-scores[self._tie_order], kind="stable")]
         return rows, scores[rows]
 
     def _level(self) -> float:

@@ -76,7 +76,7 @@ class Vocabulary(NamedTuple):
             warnings.simplefilter("ignore", ConvergenceWarning)  # more rounds retrieve no better
             mixture.fit(points)
         fitted = mixture.weights_, mixture.means_, mixture.covariances_
-        return cls(axes, *(one.astype(np.float32) for one in fitted))
+        return cls(axes, *(array.astype(np.float32) for array in fitted))
 
     def fisher_vector(self, patches: Patches) -> Vectors:
         """The gradient of the log-likelihood by the means and the deviations.

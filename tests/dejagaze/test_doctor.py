@@ -30,7 +30,9 @@ def work(tmp_path, monkeypatch):
 
 
 def found(checkup, check):
-    return [(one.status, one.detail) for one in checkup.checks if one.check == check]
+    return [
+        (finding.status, finding.detail) for finding in checkup.checks if finding.check == check
+    ]
 
 
 def doctor_with_tobii(*words, env=(), **device):
@@ -59,7 +61,9 @@ def test_every_fault_is_found_in_one_run(work, model_file):
         checkup = dejagaze.doctor("no.toml", model=["no.model", model_file], out="file/below")
 
     assert not checkup.ready
-    failed = {one.check: one.detail for one in checkup.checks if one.status == "failed"}
+    failed = {
+        finding.check: finding.detail for finding in checkup.checks if finding.status == "failed"
+    }
     assert failed.keys() == {"experiment", "model", "disk", "ports"}
     assert "no.toml" in failed["experiment"]
     assert "no.model" in failed["model"]
@@ -88,7 +92,7 @@ def test_a_tobii_and_a_screen_of_the_right_size_pass(tmp_path):
         done = doctor_with_tobii("--json", "--rate-hz=1200", env=display.env)
 
     assert done.returncode == 0, done.stdout + done.stderr
-    checks = {one["check"]: one for one in json.loads(done.stdout)["checks"]}
+    checks = {finding["check"]: finding for finding in json.loads(done.stdout)["checks"]}
     assert checks["sampling rate"]["detail"] == "1200.0 Hz measured, 1200 Hz nominal"
     assert checks["screen"]["detail"].startswith("display 0: 1920x1080 px")
     assert {checks[name]["status"] for name in ("tracker", "gaze", "screen")} == {"ok"}
@@ -148,7 +152,10 @@ def test_gaze_in_the_wrong_units_or_no_gaze_is_a_warning(eye, status):
 
 
 def test_a_measured_refresh_rate_is_given_apart_from_the_windows_other_warnings():
-    assert [(one.check, one.status, one.detail) for one in judge_window(8, ["No sound."])] == [
+    assert [
+        (finding.check, finding.status, finding.detail)
+        for finding in judge_window(8, ["No sound."])
+    ] == [
         ("refresh rate", "ok", "125.0 Hz"),
         ("window", "warning", "No sound."),
     ]

@@ -37,7 +37,7 @@ def heard_of(messages, **options):
         out.send_multipart([b"prediction", b"not a message"])
         for message in messages:
             out.send_multipart([message.topic.encode(), encode(message)])
-        return [(one.trial, one.index) for one in heard.result()]
+        return [(prediction.trial, prediction.index) for prediction in heard.result()]
 
 
 def test_each_prediction_comes_once_until_the_session_ends():

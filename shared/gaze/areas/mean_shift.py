@@ -9,7 +9,7 @@ import numpy as np
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.areas.areas import THESIS_PX_PER_DEGREE, Areas
 from dejagaze.shared.gaze.arrays import DURATION, Fixations, Floats, Integers, positions
-from dejagaze.shared.gaze.page import OUTSIDE
+from dejagaze.shared.gaze.items import OUTSIDE
 
 THESIS_SCALE_PX = 50.0
 SCALE_DEG = THESIS_SCALE_PX / THESIS_PX_PER_DEGREE
@@ -46,15 +46,13 @@ class MeanShiftAreas(Areas):
         return np.argsort(self.members[:, 0])
 
 
-def mean_shift_areas(
-    fixations: Fixations, *, px_per_degree: float, scale_deg: float = SCALE_DEG
-) -> MeanShiftAreas:
+def mean_shift_areas(fixations: Fixations, *, px_per_degree: float) -> MeanShiftAreas:
     """The areas of one or more fixations, pooled from any number of viewings.
 
     An area with under 1% of the dwell time (of the fixations, if any lacks a duration) is
     dissolved. Its fixations join a neighbour within the scale, or are dropped.
     """
-    scale_px = scale_deg * px_per_degree
+    scale_px = SCALE_DEG * px_per_degree
     xy = positions(fixations)
     areas = cluster(xy, scale_px)
     durations = fixations[:, DURATION]
@@ -140,9 +138,9 @@ def _shift(points: Floats, count: int, sums: Floats) -> float:
             if squared < KERNEL_REACH**2:
                 kernel = math.exp(-squared)
                 for axis in range(2):
-                    pull = kernel * (points[j, axis] - points[i, axis])
-                    sums[i, axis] += pull * points[j, 2]
-                    sums[j, axis] -= pull * points[i, 2]
+                    weighted_offset = kernel * (points[j, axis] - points[i, axis])
+                    sums[i, axis] += weighted_offset * points[j, 2]
+                    sums[j, axis] -= weighted_offset * points[i, 2]
                 sums[i, 2] += kernel * points[j, 2]
                 sums[j, 2] += kernel * points[i, 2]
     longest = 0.0

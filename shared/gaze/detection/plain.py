@@ -5,9 +5,12 @@ point that breaks the limit belongs to the next window.
 """
 
 from dejagaze.shared.compiled import compiled
-from dejagaze.shared.gaze.detection.state import RADIUS, RING, SLOT, State
-from dejagaze.shared.gaze.detection.window import (
+from dejagaze.shared.gaze.detection.state import (
+    RADIUS,
+    RING,
     ROUNDING_MS,
+    SLOT,
+    State,
     add_to_sums,
     fix_onset,
     open_window,

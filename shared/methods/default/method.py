@@ -7,13 +7,18 @@ import numpy as np
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.features import fixation_measures
-from dejagaze.shared.methods.default.baseline import default_baseline
-from dejagaze.shared.methods.default.catalogue import CATALOGUE, WHOLE, stage_columns
+from dejagaze.shared.methods.default.catalogue import (
+    CATALOGUE,
+    WHOLE,
+    layout_of,
+    of_whole,
+    stage_columns,
+    summarise,
+)
+from dejagaze.shared.methods.default.density import with_densities
 from dejagaze.shared.methods.default.deviations import Singles, limited
-from dejagaze.shared.methods.default.fitting import fit_default
-from dejagaze.shared.methods.default.likeness import with_likeness
+from dejagaze.shared.methods.default.fitting import default_baseline, fit_default
 from dejagaze.shared.methods.default.norms import ImageNorms
-from dejagaze.shared.methods.default.summaries import layout_of, of_whole, summarise
 from dejagaze.shared.methods.default.wording import Reasons
 from dejagaze.shared.methods.linear import probability
 from dejagaze.shared.methods.method import Method, Parameters, ScoringContext, TrainingSet, Viewing
@@ -43,7 +48,7 @@ class Default(Method):
         self._features = [CATALOGUE[name] for name in parameters["features"]]
         self._layout = layout_of(self._features)
         self._centre, self._spread = parameters["centre"], parameters["spread"]
-        self._images = {name: ImageNorms(**one) for name, one in parameters["images"].items()}
+        self._images = {name: ImageNorms(**norms) for name, norms in parameters["images"].items()}
         self._unknown_image = ImageNorms.unknown(len(self._features))
 
         stages = {stored["first"]: self._stage(stored) for stored in parameters["stages"]}
@@ -158,7 +163,7 @@ def _evidence(
     scaled: Floats,
 ) -> float:
     """Also fills `residuals` and `scaled`. On the live path, calls cost more than arithmetic."""
-    values = summarise(with_likeness(measures, points, signs, per_class), layout)
+    values = summarise(with_densities(measures, points, signs, per_class), layout)
     total = 0.0
     for i in range(len(values)):
         column = start + i

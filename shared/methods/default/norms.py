@@ -1,5 +1,13 @@
-"""The training viewings' features, each less what other people did on the same image."""
+"""The training viewings' features, each less what other people did on the same image.
 
+An image's norms come from its references, which are some of other people's viewings of it. In a
+counterbalanced design, how often an image was seen by others gives the label away. So the
+references hold equally many viewings of each class. They hold as many for a training person, whose
+own viewings are left out, as for a stranger.
+"""
+
+import math
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +17,18 @@ from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.features import fixation_measures
 from dejagaze.shared.gaze.geometry import Screen
-from dejagaze.shared.methods.default.catalogue import CATALOGUE, Feature
-from dejagaze.shared.methods.default.deviations import Singles, moments
-from dejagaze.shared.methods.default.images import Points, images_with_norms
-from dejagaze.shared.methods.default.likeness import reference_points
-from dejagaze.shared.methods.default.summaries import layout_of, summarise
+from dejagaze.shared.methods.default.catalogue import CATALOGUE, Feature, layout_of, summarise
+from dejagaze.shared.methods.default.density import (
+    DENSITY_RATIO,
+    POINT_PROGRESS,
+    POINT_X,
+    POINT_Y,
+    ROWS,
+    TYPICALITY,
+    log_densities,
+    reference_points,
+)
+from dejagaze.shared.methods.default.deviations import Singles, limited, moments
 from dejagaze.shared.methods.method import Parameters, TrainingSet, Viewing
 
 # Added to the variance of a count of fixations, so that a rare cell is not blown up.
@@ -21,13 +36,20 @@ CELL_VARIANCE = 0.5
 MIN_VARIANCE = 1e-9
 
 _FEATURES = list(CATALOGUE.values())
-_IS_LIKENESS = np.array([feature.is_likeness for feature in _FEATURES])
-_OWN_LAYOUT = layout_of(feature for feature in _FEATURES if not feature.is_likeness)
-_LIKENESS_LAYOUT = layout_of(feature for feature in _FEATURES if feature.is_likeness)
+_IS_DENSITY = np.array([feature.is_density for feature in _FEATURES])
+_OWN_LAYOUT = layout_of(feature for feature in _FEATURES if not feature.is_density)
+_DENSITY_LAYOUT = layout_of(feature for feature in _FEATURES if feature.is_density)
+
+# More references add little, and this keeps training linear in people and scoring constant.
+MAX_PER_CLASS = 40
+STRANGER = -1
+
+# An image's mean is shrunk towards the study's mean as if by this many more viewings.
+PRIOR_VIEWINGS = 4
 
 
 class ImageNorms(NamedTuple):
-    """What a stranger's viewing of one image is held against."""
+    """What a new person's viewing of one image is compared with."""
 
     points: Singles
     signs: Singles
@@ -53,34 +75,33 @@ class Normed(NamedTuple):
     """For each viewing, whether it is in its image's norms."""
 
 
-class _Own(NamedTuple):
+class _OwnFeatures(NamedTuple):
     """All of a viewing that depends on no other viewing."""
 
     points: Singles
     values: Singles
-    """Of the features but those of likeness."""
+    """Of all the features except the densities."""
 
 
 def fit_norms(training: TrainingSet) -> Normed:
     screen = training.context.screen
-    own = [one.derived.get("default") or _derive(one, screen) for one in training.viewings]
-    points = [one.points for one in own]
-    bounds = np.cumsum([0, *(one.shape[1] for one in points)])
+    points, own = zip(*(_derive(viewing, screen) for viewing in training.viewings), strict=True)
+    bounds = np.cumsum([0, *(part.shape[1] for part in points)])
     images = images_with_norms(training, Points(np.concatenate(points, axis=1), bounds))
-    values = np.concatenate([one.values for one in own]).reshape(len(own), -1)
-    likened = np.full((len(own), len(_LIKENESS_LAYOUT)), np.nan, np.float32)
+    values = np.concatenate(own).reshape(len(own), -1)
+    densities = np.full((len(own), len(_DENSITY_LAYOUT)), np.nan, np.float32)
     for image in images.values():
-        image.liken(_LIKENESS_LAYOUT, likened)
-    centre, variance = np.hstack([moments(values), moments(likened)])
+        image.fill_densities(_DENSITY_LAYOUT, densities)
+    centre, variance = np.hstack([moments(values), moments(densities)])
 
-    places = np.argsort(np.argsort(_IS_LIKENESS, kind="stable"))  # of each feature in `centre`
+    places = np.argsort(np.argsort(_IS_DENSITY, kind="stable"))  # of each feature in `centre`
     varies = variance[places] > MIN_VARIANCE
     features = [feature for feature, kept in zip(_FEATURES, varies, strict=True) if kept]
     columns = places[varies]
     is_cell = np.array([feature.statistic == "cell" for feature in features], bool)
     centre, spread = centre[columns], np.sqrt(variance[columns] + CELL_VARIANCE * is_cell)
     residuals = np.empty((len(own), len(features)), np.float32)
-    _join(values, likened, columns, centre.astype(np.float32), residuals)
+    _join(values, densities, columns, centre.astype(np.float32), residuals)
 
     # Others' seen_likeness was worked out with this person's labels, so it gets no image mean.
     label_free = np.array([feature.measure != "seen_likeness" for feature in features], np.float32)
@@ -88,15 +109,18 @@ def fit_norms(training: TrainingSet) -> Normed:
     is_reference = np.zeros(len(own), bool)
     for name, image in images.items():
         is_reference[image.pool_rows] = True
-        shift = image.take_means(residuals, single_spread, label_free)
+        shift = image.subtract_means(residuals, single_spread, label_free)
         stored[name] = ImageNorms(*image.strangers_points(), image.per_class, shift)._asdict()
     return Normed(features, centre, spread, stored, residuals, is_reference)
 
 
-def _derive(viewing: Viewing, screen: Screen) -> _Own:
-    measures = fixation_measures(viewing.fixations, screen)
-    own = _Own(reference_points(measures), summarise(measures, _OWN_LAYOUT).astype(np.float32))
-    viewing.derived["default"] = own
+def _derive(viewing: Viewing, screen: Screen) -> _OwnFeatures:
+    """Worked out once for all folds."""
+    if "default" not in viewing.derived:
+        measures = fixation_measures(viewing.fixations, screen)
+        values = summarise(measures, _OWN_LAYOUT).astype(np.float32)
+        viewing.derived["default"] = _OwnFeatures(reference_points(measures), values)
+    own: _OwnFeatures = viewing.derived["default"]
     return own
 
 
@@ -109,3 +133,166 @@ def _join(left: Singles, right: Singles, columns: Integers, centre: Singles, out
             column = columns[j]
             value = left[i, column] if column < width else right[i, column - width]
             out[i, j] = value - centre[j]
+
+
+class References(NamedTuple):
+    per_class: int
+    pool: Integers
+    """The viewings that anyone's norms use, as places among the image's viewings."""
+    signs: Singles
+    """(viewings, pool): 1 for a seen reference, -1 for an unseen one, 0 for one not used."""
+    stranger_signs: Singles
+    """The same for a person who was not trained on."""
+
+
+def choose_references(
+    people: Integers, labels: Integers, random: np.random.Generator
+) -> References | None:
+    """From the viewings of one image. None unless two people or more have each class."""
+    classes = [random.permutation((labels == label).nonzero()[0]) for label in (0, 1)]
+    most_by_one = [int(np.bincount(people[rows], minlength=1).max()) for rows in classes]
+    pairs = list(zip(classes, most_by_one, strict=True))
+    per_class = min(MAX_PER_CLASS, *(len(rows) - own for rows, own in pairs))
+    if per_class == 0:
+        return None
+    pool = np.concatenate([rows[: per_class + own] for rows, own in pairs])
+    signs = np.zeros((len(people) + 1, len(pool)), np.float32)
+    _sign(people, labels, pool, per_class, signs)
+    return References(per_class, pool, signs[:-1], signs[-1])
+
+
+@compiled
+def _sign(people: Integers, labels: Integers, pool: Integers, per_class: int, out: Singles) -> None:
+    """For each viewing, then a stranger: the first `per_class` of each class by someone else."""
+    for row in range(len(out)):
+        asker = people[row] if row < len(people) else STRANGER
+        seen = unseen = 0
+        for place in range(len(pool)):
+            if people[pool[place]] == asker:
+                continue
+            if labels[pool[place]] == 1:
+                seen += 1
+                out[row, place] = 1 if seen <= per_class else 0
+            else:
+                unseen += 1
+                out[row, place] = -1 if unseen <= per_class else 0
+
+
+class Points(NamedTuple):
+    """The `reference_points` of several viewings, side by side."""
+
+    joined: Singles
+    bounds: Integers
+    """Where each viewing's begin, and the last one's end."""
+
+    def of(self, viewings: Integers) -> "Points":
+        starts = self.bounds[viewings]
+        counts = self.bounds[viewings + 1] - starts
+        bounds = np.append(0, counts.cumsum())
+        columns = np.arange(bounds[-1]) + (starts - bounds[:-1]).repeat(counts)
+        return Points(self.joined.take(columns, axis=1), bounds)
+
+
+class ImageViewings:
+    def __init__(self, rows: Integers, references: References, points: Points) -> None:
+        self._rows, self._references, self._points = rows, references, points
+        self.pool_rows = rows[references.pool]
+        self._pool = points.of(self.pool_rows)
+        self.per_class = references.per_class
+
+    def fill_densities(self, layout: Integers, table: Singles) -> None:
+        """Put its viewings' density features into their rows of `table`."""
+        signs, per_class = self._references.signs, self.per_class
+        _fill_densities(*self._points, *self._pool, signs, per_class, layout, self._rows, table)
+
+    def subtract_means(self, residuals: Singles, spread: Singles, wanted: Singles) -> Singles:
+        """Subtract from each row the mean of its references. Returns that mean for a stranger."""
+        weights: Singles = wanted / np.float32(2 * self.per_class + PRIOR_VIEWINGS)
+        _, _, signs, stranger_signs = self._references
+        shift = np.zeros_like(spread)
+        _subtract_means(
+            residuals, self._rows, self.pool_rows, signs, stranger_signs, spread, weights, shift
+        )
+        return shift
+
+    def strangers_points(self) -> tuple[Singles, Singles]:
+        """With their signs."""
+        joined, bounds = self._pool
+        signs = self._references.stranger_signs.repeat(bounds[1:] - bounds[:-1])
+        used = signs != 0
+        return joined.compress(used, axis=1), signs[used]
+
+
+def images_with_norms(training: TrainingSet, points: Points) -> dict[str, ImageViewings]:
+    """Those that enough people viewed in both classes."""
+    rows_of = defaultdict(list)
+    for row, viewing in enumerate(training.viewings):
+        rows_of[viewing.image].append(row)
+    random = np.random.default_rng(training.seed)
+    images = {}
+    for name, listed in rows_of.items():
+        rows = np.array(listed)
+        if references := choose_references(training.people[rows], training.labels[rows], random):
+            images[name] = ImageViewings(rows, references, points)
+    return images
+
+
+@compiled
+def _fill_densities(
+    points: Singles,
+    bounds: Integers,
+    pool: Singles,
+    pool_bounds: Integers,
+    signs: Singles,
+    per_class: int,
+    layout: Integers,
+    rows: Integers,
+    table: Singles,
+) -> None:
+    point_signs = np.empty(pool.shape[1], np.float32)
+    for viewing in range(len(rows)):
+        for other in range(signs.shape[1]):
+            if viewing == 0 or signs[viewing, other] != signs[viewing - 1, other]:
+                for j in range(pool_bounds[other], pool_bounds[other + 1]):
+                    point_signs[j] = signs[viewing, other]
+        row = rows[viewing]
+        measures = np.empty((ROWS, bounds[row + 1] - bounds[row] + 1))
+        measures[TYPICALITY, 0] = measures[DENSITY_RATIO, 0] = math.nan
+        for i in range(1, measures.shape[1]):
+            point = bounds[row] + i - 1
+            x, y = points[POINT_X, point], points[POINT_Y, point]
+            measures[TYPICALITY, i], measures[DENSITY_RATIO, i] = log_densities(
+                x, y, points[POINT_PROGRESS, point], pool, point_signs, per_class
+            )
+        values = summarise(measures, layout)
+        for j in range(len(values)):
+            table[row, j] = values[j]
+
+
+@compiled
+def _subtract_means(
+    residuals: Singles,
+    rows: Integers,
+    pool_rows: Integers,
+    signs: Singles,
+    stranger_signs: Singles,
+    spread: Singles,
+    weights: Singles,
+    shift: Singles,
+) -> None:
+    """Only a few of a person's references differ from a stranger's, so only those are redone."""
+    shares = np.empty((len(pool_rows), len(shift)), np.float32)
+    for other in range(len(pool_rows)):
+        row, used = pool_rows[other], abs(stranger_signs[other])
+        for j in range(len(shift)):
+            shares[other, j] = limited(residuals[row, j], spread[j]) * weights[j]
+            shift[j] += used * shares[other, j]
+    for viewing in range(len(rows)):
+        row = rows[viewing]
+        for j in range(len(shift)):
+            residuals[row, j] -= shift[j]
+        for other in range(len(pool_rows)):
+            change = abs(signs[viewing, other]) - abs(stranger_signs[other])
+            if change != 0:
+                for j in range(len(shift)):
+                    residuals[row, j] -= change * shares[other, j]

@@ -14,7 +14,7 @@ from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.methods.default.deviations import Singles
 
 INNER_FOLDS = 5
-# A weaker one changes little in a large study, and in a small one wins only by luck.
+# A weaker penalty changes little in a large study, and in a small one wins only by luck.
 PENALTIES = np.geomspace(300, 30_000, 5)
 # In log-odds for each standard deviation of the score. Held-out scores that run backwards are
 # noise, and must not turn the model round.
@@ -29,38 +29,38 @@ LAST_STEP = 1e-3
 class Discriminant(NamedTuple):
     weights: Floats
     bias: float
-    merit: float
+    correlation: float
     """The correlation of held-out scores with the labels."""
 
 
 def fit_discriminant(
-    blocks: list[Singles], labels: list[Integers], leeway: Floats, row_weights: list[Floats]
+    blocks: list[Singles], labels: list[Integers], scales: Floats, row_weights: list[Floats]
 ) -> Discriminant:
-    """On standardised features, fold by fold. A feature with more `leeway` is penalised less.
+    """On standardised features, fold by fold. A larger scale lessens a feature's penalty.
 
     `row_weights` say how much each row counts towards the mean of its class.
     """
     share_seen = np.concatenate(labels).mean()
-    targets = [one - share_seen for one in labels]
+    targets = [of_fold - share_seen for of_fold in labels]
     weighted = [target * weights for target, weights in zip(targets, row_weights, strict=True)]
-    centre, grams, pulls = _products(blocks, weighted)
-    grams *= np.outer(leeway, leeway)
-    pulls *= leeway
-    gram, pull = grams.sum(axis=0), pulls.sum(axis=0)
+    centre, grams, moments = _products(blocks, weighted)
+    grams *= np.outer(scales, scales)
+    moments *= scales
+    gram, moment = grams.sum(axis=0), moments.sum(axis=0)
     scores = []
-    for block, own_gram, own_pull in zip(blocks, grams, pulls, strict=True):
-        by_penalty = leeway * _ridge_weights(gram - own_gram, pull - own_pull, PENALTIES)
+    for block, fold_gram, fold_moment in zip(blocks, grams, moments, strict=True):
+        by_penalty = scales * _ridge_weights(gram - fold_gram, moment - fold_moment, PENALTIES)
         scores.append(by_penalty.astype(np.float32) @ block.T - (by_penalty @ centre)[:, None])
     held_out, target = np.hstack(scores), np.concatenate(targets)
     spreads = held_out.std(axis=1) + 1e-12
-    merits = held_out @ target / (spreads * len(target) * target.std())
-    best = int(merits.argmax())
+    correlations = held_out @ target / (spreads * len(target) * target.std())
+    best = int(correlations.argmax())
     slope, bias = _calibrate(held_out[best] / spreads[best], target > 0)
-    [weights] = _ridge_weights(gram, pull, PENALTIES[[best]])
+    [weights] = _ridge_weights(gram, moment, PENALTIES[[best]])
     # With next to no data the held-out scores may all be zero, and give no scale.
     scale = max(spreads[best], np.sqrt(abs(weights @ gram @ weights) / len(target)) / 2)
-    weights *= leeway * slope / scale
-    return Discriminant(weights, float(bias - weights @ centre), float(merits[best]))
+    weights *= scales * slope / scale
+    return Discriminant(weights, float(bias - weights @ centre), float(correlations[best]))
 
 
 def inner_folds(people: Integers) -> list[Integers]:
@@ -71,12 +71,12 @@ def inner_folds(people: Integers) -> list[Integers]:
 
 
 def _products(blocks: list[Singles], targets: list[Floats]) -> tuple[Floats, Floats, Floats]:
-    """The mean of all rows; and about it, each block's products with itself and with its target.
+    """The mean of all rows, and about it each block's Gram matrix X'X and moment vector X'y.
 
     Standardised features lie near zero, so centring the products loses nothing, and saves a pass.
     """
     grams = np.array([block.T @ block for block in blocks], np.float64)
-    totals, pulls = np.array(
+    totals, moments = np.array(
         [
             np.array([np.ones_like(target), target], np.float32) @ block
             for block, target in zip(blocks, targets, strict=True)
@@ -84,20 +84,20 @@ def _products(blocks: list[Singles], targets: list[Floats]) -> tuple[Floats, Flo
         np.float64,
     ).transpose(1, 0, 2)
     centre = totals.sum(axis=0) / sum(map(len, targets))
-    for gram, pull, total, target in zip(grams, pulls, totals, targets, strict=True):
+    for gram, moment, total, target in zip(grams, moments, totals, targets, strict=True):
         offset = np.outer(total - len(target) * centre / 2, centre)
         gram -= offset + offset.T
-        pull -= target.sum() * centre
-    return centre, grams, pulls
+        moment -= target.sum() * centre
+    return centre, grams, moments
 
 
-def _ridge_weights(gram: Floats, pull: Floats, penalties: Floats) -> Floats:
+def _ridge_weights(gram: Floats, moment: Floats, penalties: Floats) -> Floats:
     """One row for each penalty. For so few, Cholesky is quicker than one eigendecomposition."""
-    weights = np.empty((len(penalties), len(pull)))
-    for row, penalty in enumerate(penalties if len(pull) else ()):
+    weights = np.empty((len(penalties), len(moment)))
+    for row, penalty in enumerate(penalties if len(moment) else ()):
         penalised = gram.copy()
-        penalised.flat[:: len(pull) + 1] += penalty
-        _, weights[row], failure = dposv(penalised.T, pull, lower=True, overwrite_a=True)
+        penalised.flat[:: len(moment) + 1] += penalty
+        _, weights[row], failure = dposv(penalised.T, moment, lower=True, overwrite_a=True)
         assert not failure  # the penalty keeps it positive definite
     return weights
 
@@ -105,7 +105,7 @@ def _ridge_weights(gram: Floats, pull: Floats, penalties: Floats) -> Floats:
 def _calibrate(scores: Floats, seen: NDArray[np.bool_]) -> tuple[float, float]:
     """Platt's slope and bias, without scikit-learn, whose import takes longer than a small fit."""
     terms = np.array([scores, np.ones_like(scores)], np.float32)
-    # The penalty pulls towards the prior: pulling towards even odds would inflate a rare class.
+    # The penalty shrinks towards the prior. Shrinking towards even odds would inflate a rare class.
     prior = np.array([0.0, np.log(seen.mean() / (1 - seen.mean()))])
     fitted = prior.copy()
     for _ in range(NEWTON_STEPS):

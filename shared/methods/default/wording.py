@@ -1,4 +1,4 @@
-"""The reasons for a prediction in plain words. Related features are told as one."""
+"""The reasons for a prediction in plain words. Related features make one reason."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -98,7 +98,7 @@ TOPICS = (
         "sum seen_likeness",
         "gaze more like that of people new to the image",
         "gaze more like that of people who had seen the image",
-        "the likeness to people who had seen the image",
+        "the likeness to people who had seen the image",  # recordings hold these words
     ),
 )
 _TOPIC_OF = {measure: place for place, topic in enumerate(TOPICS) for measure in topic.measures}
@@ -109,15 +109,15 @@ class Reasons:
 
     def __init__(self, features: Sequence[Feature], weights: Floats) -> None:
         self._weights = weights
-        self._topics = np.array([_TOPIC_OF[one.measure] for one in features], np.int64)
-        columns = {one.name: column for column, one in enumerate(features)}
+        self._topics = np.array([_TOPIC_OF[feature.measure] for feature in features], np.int64)
+        columns = {feature.name: column for column, feature in enumerate(features)}
         self._headlines = [columns.get(topic.headline) for topic in TOPICS]
 
     def of(self, evidence: Floats, *, personal: bool) -> list[tuple[str, float]]:
         """The topics that moved the log-odds most, and by how much."""
         moved = np.bincount(self._topics, evidence * self._weights).tolist()
         reasons = []
-        for place in sorted(range(len(moved)), key=lambda one: -abs(moved[one]))[:MAX_REASONS]:
+        for place in sorted(range(len(moved)), key=lambda topic: -abs(moved[topic]))[:MAX_REASONS]:
             if moved[place]:
                 column = self._headlines[place]
                 deviation = 0.0 if column is None else evidence.item(column)

@@ -1,26 +1,47 @@
 """The default for the task `item`: one scorer shared by all items, after the person's baseline."""
 
+from abc import abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
 
-from dejagaze.shared.gaze.arrays import Floats
+from dejagaze.shared.gaze.arrays import Floats, Integers, X
+from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.method import (
     UNLABELLED,
+    Method,
     Parameters,
     ScoringContext,
     TrainingSet,
     Viewing,
 )
 from dejagaze.shared.methods.participant_baseline import ParticipantBaseline, without_baselines
-from dejagaze.shared.methods.relevance.beginnings import beginnings
 from dejagaze.shared.methods.relevance.choice import choice_probabilities, fit_choice
 from dejagaze.shared.methods.relevance.item_features import item_features
-from dejagaze.shared.methods.relevance.protocol import ItemMethod
 
 # The baseline counts half after this many pages. A person's preference for a place on the page is
 # weak beside the effect of the target, so it takes many.
 PRIOR_PAGES = 20.0
+
+# Every third fixation: neighbours say nearly the same, and would count as more evidence.
+STRIDE = 3
+MOST_FOR_A_PAGE = 8
+
+
+class ItemMethod(Method):
+    """Its probabilities suppose that the page holds a relevant picture, and so add up to 1."""
+
+    @abstractmethod
+    def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]: ...
+
+    def score(self, viewing: Viewing) -> float:
+        return max(self.score_items(viewing, finished=True))
+
+    def score_so_far(self, viewing: Viewing) -> float:
+        return max(self.score_items(viewing, finished=False))
+
+    def refusal(self, stimulus: Stimulus) -> str | None:
+        return None if stimulus.items else "its page has no items"
 
 
 class DefaultItem(ItemMethod):
@@ -31,11 +52,11 @@ class DefaultItem(ItemMethod):
     @classmethod
     def fit(cls, training: TrainingSet) -> Parameters:
         context, labelled = training.context, training.labels != UNLABELLED
-        pages = (_contrasts(one, context, finished=True) for one in training.viewings)
+        pages = (_contrasts(viewing, context, finished=True) for viewing in training.viewings)
         shifted = without_baselines(pages, training.people, within=PRIOR_PAGES)
         kept = [page for page, known in zip(shifted, labelled.tolist(), strict=True) if known]
-        begun, targets = beginnings(training)
-        so_far = [_contrasts(one, context, finished=False) for one in begun]
+        unfinished, targets = unfinished_pages(training)
+        so_far = [_contrasts(viewing, context, finished=False) for viewing in unfinished]
         return {
             "finished": fit_choice(kept, training.labels[labelled]),
             "open": fit_choice(so_far, targets),
@@ -60,3 +81,25 @@ def _contrasts(viewing: Viewing, context: ScoringContext, *, finished: bool) -> 
         viewing.derived[key] = features - np.add.reduce(features) / max(len(features), 1)
     contrasts: Floats = viewing.derived[key]
     return contrasts
+
+
+def unfinished_pages(training: TrainingSet) -> tuple[list[Viewing], Integers]:
+    """The labelled pages as they stood before their end, for training the running prediction."""
+    rows = np.flatnonzero(training.labels != UNLABELLED)
+    each = [_unfinished(training.viewings[row]) for row in rows.tolist()]
+    labels = training.labels[rows].repeat(list(map(len, each)))
+    return [partial for of_page in each for partial in of_page], labels
+
+
+def _unfinished(viewing: Viewing) -> list[Viewing]:
+    if "unfinished" not in viewing.derived:
+        count = len(viewing.fixations)
+        stride = max(STRIDE, -(-count // MOST_FOR_A_PAGE))
+        # Where the first one ends varies from page to page, so that the last is not favoured.
+        first = int(abs(viewing.fixations[:, X].sum())) % min(stride, count) + 1
+        viewing.derived["unfinished"] = [
+            Viewing(viewing.image, viewing.stimulus, viewing.fixations[:end])
+            for end in range(first, count + 1, stride)
+        ]
+    found: list[Viewing] = viewing.derived["unfinished"]
+    return found

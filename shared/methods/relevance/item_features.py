@@ -10,7 +10,7 @@ import numpy as np
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Fixations, Floats, X, Y
 from dejagaze.shared.gaze.features import TYPICAL_FIXATION_MS
-from dejagaze.shared.gaze.page import item_boxes, item_shares
+from dejagaze.shared.gaze.items import item_boxes, item_shares
 from dejagaze.shared.methods.method import ScoringContext, Viewing
 
 # Evidence is a piecewise linear function of when it came: since the onset, and before the end.

@@ -6,7 +6,7 @@ import numpy as np
 
 from dejagaze.shared.gaze.arrays import DURATION, Floats
 from dejagaze.shared.gaze.geometry import Stimulus
-from dejagaze.shared.gaze.page import OUTSIDE, fixated_items
+from dejagaze.shared.gaze.items import OUTSIDE, fixated_items
 from dejagaze.shared.methods.method import (
     UNLABELLED,
     Method,
@@ -16,7 +16,7 @@ from dejagaze.shared.methods.method import (
     Viewing,
 )
 from dejagaze.shared.methods.relevance.choice import softmax
-from dejagaze.shared.methods.relevance.protocol import ItemMethod
+from dejagaze.shared.methods.relevance.item import ItemMethod
 
 
 def klami_features(viewing: Viewing) -> Floats:
@@ -42,10 +42,10 @@ class _Discriminant(Method):
 
         rows = np.flatnonzero(training.labels != UNLABELLED)
         viewings, labels = [training.viewings[row] for row in rows.tolist()], training.labels[rows]
-        if len(sizes := {len(one.stimulus.items) for one in viewings}) > 1:
+        if len(sizes := {len(viewing.stimulus.items) for viewing in viewings}) > 1:
             counts = f"{min(sizes)} {'and' if len(sizes) == 2 else 'to'} {max(sizes)}"
             raise UnsupportedDataError(f"klami needs one number of items a page, not {counts}")
-        features = np.array([klami_features(one) for one in viewings])
+        features = np.array([klami_features(viewing) for viewing in viewings])
         classes, first = np.unique(labels, return_index=True)
         varies = (features != features[first[np.searchsorted(classes, labels)]]).any()
         if len(classes) < 2 or not varies:
@@ -75,4 +75,4 @@ class KlamiItem(_Discriminant, ItemMethod):
     def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
         items = np.zeros(self.parameters["items"])
         items[self.parameters["classes"]] = self._posterior(viewing)
-        return [float(one) for one in items]
+        return [float(p_item) for p_item in items]

@@ -18,8 +18,7 @@ from dejagaze.shared.methods.method import (
     Viewing,
 )
 from dejagaze.shared.methods.participant_baseline import ParticipantBaseline, without_baselines
-from dejagaze.shared.methods.relevance.beginnings import beginnings
-from dejagaze.shared.methods.relevance.item import DefaultItem
+from dejagaze.shared.methods.relevance.item import DefaultItem, unfinished_pages
 from dejagaze.shared.methods.relevance.item_features import (
     DWELL,
     FIXATIONS,
@@ -34,9 +33,9 @@ from dejagaze.shared.methods.relevance.item_features import (
 RIDGE = 10.0
 # The baseline counts half after this many pages. People differ much in pace, so a few are enough.
 PRIOR_PAGES = 5.0
-SUREST = 1e-4
+MIN_DOUBT = 1e-4
 _MEAN, _GREATEST = len(FEATURES) + TOTALS, len(FEATURES) + 2 * TOTALS
-# More items take more time and shorter saccades, relevant or not. These measures hardly mind.
+# More items take more time and shorter saccades, relevant or not. These measures hardly change.
 ON_ANY_GRID = [
     FEATURES.index("log_duration_mean"),
     *(_MEAN + total for total in (DWELL, VISITED, FIXATIONS, VISITS)),
@@ -47,7 +46,7 @@ ON_ANY_GRID = [
 class DefaultPage(Method):
     def __init__(self, parameters: Parameters, context: ScoringContext) -> None:
         super().__init__(parameters, context)
-        self._reader = _Reader(parameters["item"], context)
+        self._extractor = _PageFeatures(parameters["item"], context)
         self._baseline = ParticipantBaseline(within=PRIOR_PAGES)
 
     @classmethod
@@ -58,9 +57,9 @@ class DefaultPage(Method):
         shifted = without_baselines(
             np.nan_to_num(features - centre), training.people, within=PRIOR_PAGES
         )
-        begun, labels = beginnings(training)
-        reader = _Reader(item, training.context)
-        so_far = np.array([reader.features(one, finished=False) for one in begun])
+        unfinished, labels = unfinished_pages(training)
+        extractor = _PageFeatures(item, training.context)
+        so_far = np.array([extractor.features(viewing, finished=False) for viewing in unfinished])
         stages = {
             "finished": (np.array(list(shifted))[labelled], training.labels[labelled]),
             "open": (so_far, labels),
@@ -68,7 +67,7 @@ class DefaultPage(Method):
         return {
             "item": item,
             "centre": centre,
-            "item_counts": sorted({len(one.stimulus.items) for one in begun}),
+            "item_counts": sorted({len(viewing.stimulus.items) for viewing in unfinished}),
             **{
                 stage: {
                     "same_grid": fit_linear(rows, truth, ridge=RIDGE),
@@ -83,15 +82,15 @@ class DefaultPage(Method):
         return self._p_relevant("finished", viewing, features)
 
     def score_so_far(self, viewing: Viewing) -> float:
-        return self._p_relevant("open", viewing, self._reader.features(viewing, finished=False))
+        return self._p_relevant("open", viewing, self._extractor.features(viewing, finished=False))
 
     def score_items(self, viewing: Viewing, *, finished: bool) -> Sequence[float]:
         p_relevant = self.score(viewing) if finished else self.score_so_far(viewing)
-        return [p_relevant * one for one in self._reader.items(viewing, finished=finished)]
+        return [p_relevant * p_item for p_item in self._extractor.items(viewing, finished=finished)]
 
     def remember(self, viewing: Viewing) -> None:
         self._baseline.update(self._centred(viewing))
-        self._reader.remember(viewing)
+        self._extractor.remember(viewing)
 
     def _p_relevant(self, stage: str, viewing: Viewing, features: Floats) -> float:
         fitted = self.parameters[stage]
@@ -100,12 +99,12 @@ class DefaultPage(Method):
         return probability(log_odds(fitted["any_grid"], features[ON_ANY_GRID]))
 
     def _centred(self, viewing: Viewing) -> Floats:
-        features = self._reader.features(viewing, finished=True)
+        features = self._extractor.features(viewing, finished=True)
         centred: Floats = np.nan_to_num(features - self.parameters["centre"])
         return centred
 
 
-class _Reader:
+class _PageFeatures:
     """One person's pages as features. Without targets to learn from, it has no item scorer."""
 
     def __init__(self, item: Parameters | None, context: ScoringContext) -> None:
@@ -118,7 +117,7 @@ class _Reader:
         return self._scorer.score_items(viewing, finished=finished)
 
     def features(self, viewing: Viewing, *, finished: bool) -> Floats:
-        best = min(max(self.items(viewing, finished=finished), default=math.nan), 1 - SUREST)
+        best = min(max(self.items(viewing, finished=finished), default=math.nan), 1 - MIN_DOUBT)
         plain = _plain_features(viewing, self._context)
         return np.concatenate([plain, (best, math.log(best / (1 - best)))])
 
@@ -130,7 +129,7 @@ class _Reader:
 def _fit_item(training: TrainingSet) -> Parameters | None:
     if training.targets is None:
         return None
-    has_rivals = np.array([len(one.stimulus.items) > 1 for one in training.viewings])
+    has_rivals = np.array([len(viewing.stimulus.items) > 1 for viewing in training.viewings])
     targets = np.where(has_rivals & (training.labels != UNLABELLED), training.targets, UNLABELLED)
     if (targets == UNLABELLED).all():
         return None
@@ -139,10 +138,10 @@ def _fit_item(training: TrainingSet) -> Parameters | None:
 
 def _session_features(item: Parameters | None, training: TrainingSet) -> Iterator[Floats]:
     people = training.people.tolist()
-    readers = {person: _Reader(item, training.context) for person in set(people)}
+    extractors = {person: _PageFeatures(item, training.context) for person in set(people)}
     for viewing, person in zip(training.viewings, people, strict=True):
-        yield readers[person].features(viewing, finished=True)
-        readers[person].remember(viewing)
+        yield extractors[person].features(viewing, finished=True)
+        extractors[person].remember(viewing)
 
 
 def _plain_features(viewing: Viewing, context: ScoringContext) -> Floats:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from dejagaze.shared.gaze.arrays import DURATION, Floats, Integers
-from dejagaze.shared.gaze.page import OUTSIDE, fixated_items
+from dejagaze.shared.gaze.items import OUTSIDE, fixated_items
 from dejagaze.shared.methods.method import UNLABELLED, Parameters, TrainingSet, Viewing
-from dejagaze.shared.methods.relevance.protocol import ItemMethod
+from dejagaze.shared.methods.relevance.item import ItemMethod
 
 # However badly a rule did in training, its own choice stays the likeliest.
 MIN_LEAD = 1e-3
@@ -31,7 +31,7 @@ class _Rule(ItemMethod):
         if choice == OUTSIDE or count == 1:
             return [1 / count] * count
         chosen = max(self.parameters["hit_rate"], 1 / count + MIN_LEAD)
-        return [chosen if one == choice else (1 - chosen) / (count - 1) for one in range(count)]
+        return [chosen if item == choice else (1 - chosen) / (count - 1) for item in range(count)]
 
     @classmethod
     def _choice(cls, viewing: Viewing) -> int:

@@ -9,8 +9,15 @@ from dejagaze.shared.gaze.arrays import ONSET
 from dejagaze.shared.methods.linear import fit_linear, log_odds
 from dejagaze.shared.methods.method import Parameters, TrainingSet, UnsupportedDataError
 from dejagaze.shared.methods.thesis.grouped import Grouped
-from dejagaze.shared.methods.thesis.groups import CATEGORY, Example, Group, areas_of, pair_up
-from dejagaze.shared.methods.thesis.trace import MEASURES, Trace
+from dejagaze.shared.methods.thesis.groups import (
+    CATEGORY,
+    MEASURES,
+    Example,
+    Group,
+    Trace,
+    areas_of,
+    pair_up,
+)
 
 # A category with fewer viewings is scored by the model over all.
 MIN_CATEGORY_VIEWINGS = 20
@@ -23,7 +30,7 @@ class Discriminative(Grouped):
 
     @classmethod
     def fit_groups(cls, groups: Mapping[str, Group], training: TrainingSet) -> Parameters:
-        examples = [one for group in groups.values() for one in group.examples]
+        examples = [example for group in groups.values() for example in group.examples]
         return {
             "pooled": cls._fit(examples or _paired_across_images(training)),
             "categories": {
@@ -50,8 +57,10 @@ class Discriminative(Grouped):
 
     @classmethod
     def _fit(cls, examples: Sequence[Example]) -> Parameters:
-        measures = np.array([one.trace.measures for one in examples])
-        return fit_linear(measures[:, cls._columns()], np.array([one.label for one in examples]))
+        measures = np.array([example.trace.measures for example in examples])
+        return fit_linear(
+            measures[:, cls._columns()], np.array([example.label for example in examples])
+        )
 
 
 class SaccadeLength(Discriminative):
@@ -64,7 +73,7 @@ class SaccadeVector(Discriminative):
 
     @classmethod
     def fit(cls, training: TrainingSet) -> Parameters:
-        if all(np.isnan(one.fixations[:, ONSET]).all() for one in training.viewings):
+        if all(np.isnan(viewing.fixations[:, ONSET]).all() for viewing in training.viewings):
             raise UnsupportedDataError(
                 "it needs the fixations' onset_ms to time saccades, and the data has none"
             )
@@ -96,6 +105,10 @@ def _paired_across_images(training: TrainingSet) -> list[Example]:
     pairs = pair_up((row for row in shuffled if labels[row] >= 0), lambda row: ("", labels[row]))
     viewings = {row: training.viewings[row] for pair in pairs for row in pair}
     return [
-        Example(Trace(one, areas_of([one], screen), screen), int(training.people[row]), labels[row])
-        for row, one in viewings.items()
+        Example(
+            Trace(viewing, areas_of([viewing], screen), screen),
+            int(training.people[row]),
+            labels[row],
+        )
+        for row, viewing in viewings.items()
     ]

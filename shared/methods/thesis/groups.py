@@ -13,15 +13,50 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
+from dejagaze.shared.gaze.area_measures import (
+    SIGNIFICANCE_MEASURES,
+    SIX_MEASURES,
+    significance_measures,
+    six_measures,
+)
+from dejagaze.shared.gaze.areas.areas import Areas
 from dejagaze.shared.gaze.areas.mean_shift import MeanShiftAreas, mean_shift_areas
+from dejagaze.shared.gaze.arrays import Floats, Integers, positions
 from dejagaze.shared.gaze.geometry import Screen
+from dejagaze.shared.gaze.sequences import transition_entropy, transition_matrix
 from dejagaze.shared.methods.method import UNLABELLED, TrainingSet, Viewing
-from dejagaze.shared.methods.thesis.trace import Trace
+
+MEASURES = SIX_MEASURES + SIGNIFICANCE_MEASURES
 
 INNER_FOLDS = 3
 CATEGORY, IMAGE = "category:", "image:"
 
 Member = TypeVar("Member")
+
+
+class Trace:
+    """Each result is worked out on first use, and then serves every method of the fold."""
+
+    def __init__(self, viewing: Viewing, areas: Areas, screen: Screen) -> None:
+        self.viewing = viewing
+        self.areas = areas
+        self.screen = screen
+        self.xy = positions(viewing.fixations)
+
+    @cached_property
+    def sequence(self) -> Integers:
+        """The area of each fixation."""
+        return self.areas.assign(self.xy)
+
+    @cached_property
+    def measures(self) -> Floats:
+        """The values of MEASURES."""
+        six = six_measures(self.viewing.fixations, self.sequence, self.areas.count, self.screen)
+        return np.concatenate((six, significance_measures(self.sequence, self.areas.count)))
+
+    @cached_property
+    def entropy(self) -> float:
+        return float(transition_entropy(transition_matrix([self.sequence], self.areas.count)))
 
 
 class Example(NamedTuple):
@@ -51,13 +86,17 @@ class Group:
     @cached_property
     def inner_folds(self) -> list[tuple[Classes, list[Example]]]:
         """Classes made of some people, each with the examples of the others."""
-        people = sorted({one.person for one in self.examples})
+        people = sorted({example.person for example in self.examples})
         folds = []
         for fold in range(INNER_FOLDS):
             held_out = set(people[fold::INNER_FOLDS])
-            classes = _classes(one for one in self.examples if one.person not in held_out)
+            classes = _classes(
+                example for example in self.examples if example.person not in held_out
+            )
             if classes.seen and held_out:
-                folds.append((classes, [one for one in self.examples if one.person in held_out]))
+                folds.append(
+                    (classes, [example for example in self.examples if example.person in held_out])
+                )
         return folds
 
 
@@ -80,7 +119,7 @@ def training_groups(training: TrainingSet) -> dict[str, Group]:
 
 
 def areas_of(viewings: Iterable[Viewing], screen: Screen) -> MeanShiftAreas:
-    pooled = np.concatenate([one.fixations for one in viewings])
+    pooled = np.concatenate([viewing.fixations for viewing in viewings])
     return mean_shift_areas(pooled, px_per_degree=screen.px_per_degree)
 
 
@@ -123,5 +162,5 @@ def _groups(
 
 
 def _classes(examples: Iterable[Example]) -> Classes:
-    pairs = pair_up(examples, lambda one: (one.trace.viewing.image, one.label))
+    pairs = pair_up(examples, lambda example: (example.trace.viewing.image, example.label))
     return Classes([unseen.trace for unseen, _ in pairs], [seen.trace for _, seen in pairs])

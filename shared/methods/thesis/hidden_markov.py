@@ -11,10 +11,10 @@ import numpy as np
 
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import DURATION, Floats
-from dejagaze.shared.gaze.transitions import PSEUDOCOUNT, transition_matrix
+from dejagaze.shared.gaze.sequences import PSEUDOCOUNT, transition_matrix
 from dejagaze.shared.methods.method import Parameters
-from dejagaze.shared.methods.thesis.contrast import Contrast
-from dejagaze.shared.methods.thesis.trace import Trace
+from dejagaze.shared.methods.thesis.grouped import Contrast
+from dejagaze.shared.methods.thesis.groups import Trace
 
 # Observations are in degrees and tenths of a second, so that one prior suits every dimension.
 DURATION_UNIT_MS = 100.0
@@ -43,8 +43,10 @@ class PositionModel(Contrast):
         logging.getLogger("hmmlearn").setLevel(logging.ERROR)
         count = traces[0].areas.count
         between = np.full((1, cls.dimensions), BETWEEN_SCANPATHS)
-        joined = np.concatenate([part for one in traces for part in (between, cls.observed(one))])
-        states = np.concatenate([part for one in traces for part in ([count], one.sequence)])
+        joined = np.concatenate(
+            [part for trace in traces for part in (between, cls.observed(trace))]
+        )
+        states = np.concatenate([part for trace in traces for part in ([count], trace.sequence)])
         typical = np.full((count, 1), TYPICAL_DURATION_MS / DURATION_UNIT_MS)
         centres = np.hstack((traces[0].areas.centres / traces[0].screen.px_per_degree, typical))
         centres = np.vstack((centres[:, : cls.dimensions], between))
@@ -83,7 +85,7 @@ class PositionModel(Contrast):
         }
 
     @classmethod
-    def likeness(cls, model: Parameters, trace: Trace) -> float:
+    def class_score(cls, model: Parameters, trace: Trace) -> float:
         return forward_log_likelihood(cls.observed(trace), **model)
 
     @classmethod

@@ -7,9 +7,8 @@ import numpy as np
 from dejagaze.shared.gaze.areas.areas import THESIS_PX_PER_DEGREE
 from dejagaze.shared.gaze.areas.mixture import MixtureAreas, log_normal, mixture_areas
 from dejagaze.shared.methods.method import Parameters
-from dejagaze.shared.methods.thesis.contrast import Contrast
-from dejagaze.shared.methods.thesis.groups import areas_of
-from dejagaze.shared.methods.thesis.trace import Trace
+from dejagaze.shared.methods.thesis.grouped import Contrast
+from dejagaze.shared.methods.thesis.groups import Trace, areas_of
 
 MIN_SD_DEG = 50**0.5 / THESIS_PX_PER_DEGREE
 
@@ -20,7 +19,7 @@ class MeanShiftClusters(Contrast):
     @classmethod
     def fit_class(cls, traces: Sequence[Trace], seed: int) -> Parameters:
         screen = traces[0].screen
-        areas = areas_of((one.viewing for one in traces), screen)
+        areas = areas_of((trace.viewing for trace in traces), screen)
         squares = np.zeros_like(areas.centres)
         deviations = areas.members - areas.centres[areas.member_areas]
         np.add.at(squares, areas.member_areas, deviations**2)
@@ -29,7 +28,7 @@ class MeanShiftClusters(Contrast):
         return {"centres": areas.centres, "covariances": variances[:, :, None] * np.eye(2)}
 
     @classmethod
-    def likeness(cls, model: Parameters, trace: Trace) -> float:
+    def class_score(cls, model: Parameters, trace: Trace) -> float:
         return float(log_normal(trace.xy, **model).max(axis=1).sum())
 
 
@@ -45,11 +44,11 @@ class GaussianMixtures(Contrast):
         return _mixture(traces, seed, size=len(whole["weights"]))
 
     @classmethod
-    def likeness(cls, model: Parameters, trace: Trace) -> float:
+    def class_score(cls, model: Parameters, trace: Trace) -> float:
         return float(MixtureAreas(**model).log_density(trace.xy).sum())
 
 
 def _mixture(traces: Sequence[Trace], seed: int, size: int | None) -> Parameters:
-    pooled = np.concatenate([one.viewing.fixations for one in traces])
+    pooled = np.concatenate([trace.viewing.fixations for trace in traces])
     scale = traces[0].screen.px_per_degree
     return mixture_areas(pooled, px_per_degree=scale, seed=seed, size=size).parameters()

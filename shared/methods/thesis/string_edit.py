@@ -1,22 +1,30 @@
-"""Mean edit similarity to the scanpaths of each class, over the group's areas (4.5)."""
+"""Mean edit similarity to the scanpaths of each class (4.5).
+
+Imagewise methods use the group's areas. Pairwise ones find areas afresh for each two scanpaths.
+Nothing in a pairwise similarity is fitted, so each is worked out once for all folds.
+"""
 
 from collections.abc import Sequence
+from hashlib import blake2b
 
 import numpy as np
 
 from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.areas.areas import THESIS_PX_PER_DEGREE
+from dejagaze.shared.gaze.areas.mean_shift import SCALE_DEG, centres_of, cluster
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.gaze.edit_distance import similarity, uniform_costs, weighted_costs
+from dejagaze.shared.gaze.sequences import similarity, uniform_costs, weighted_costs
 from dejagaze.shared.methods.method import Parameters
-from dejagaze.shared.methods.thesis.contrast import Contrast
-from dejagaze.shared.methods.thesis.trace import Trace
+from dejagaze.shared.methods.thesis.grouped import Contrast
+from dejagaze.shared.methods.thesis.groups import Trace
 
 # The candidates for alpha, the cost of a substitution over one unit of distance (4.5.2.4).
 THESIS_ALPHAS_PER_PX = (0.001, 0.0025, 0.005)
 ALPHAS_PER_DEG = np.array(THESIS_ALPHAS_PER_PX) * THESIS_PX_PER_DEGREE
 # Of each class, as in the thesis's largest category. It bounds the time of a live score.
 MAX_REFERENCES = 200
+
+_NOTHING_KNOWN = np.empty(0, np.int64), np.empty((0, 1 + len(ALPHAS_PER_DEG)))
 
 
 class UniformImagewise(Contrast):
@@ -26,15 +34,15 @@ class UniformImagewise(Contrast):
     def fit_class(cls, traces: Sequence[Trace], seed: int) -> Parameters:
         references = traces[:MAX_REFERENCES]
         return {
-            "strings": np.concatenate([one.sequence for one in references]),
+            "strings": np.concatenate([trace.sequence for trace in references]),
             "bounds": bounds_of(references),
         }
 
     @classmethod
-    def likeness(cls, model: Parameters, trace: Trace) -> Floats:
+    def class_score(cls, model: Parameters, trace: Trace) -> Floats:
         strings, bounds = model["strings"], model["bounds"]
         return np.array(
-            [_mean_similarity(trace.sequence, strings, bounds, one) for one in cls.costs(trace)]
+            [_mean_similarity(trace.sequence, strings, bounds, costs) for costs in cls.costs(trace)]
         )
 
     @classmethod
@@ -53,7 +61,7 @@ class WeightedImagewise(UniformImagewise):
 
 def bounds_of(traces: Sequence[Trace]) -> Integers:
     """Where each scanpath starts, and the last ends, once all are joined end to end."""
-    return np.cumsum([0, *(len(one.xy) for one in traces)])
+    return np.cumsum([0, *(len(trace.xy) for trace in traces)])
 
 
 @compiled
@@ -62,3 +70,75 @@ def _mean_similarity(string: Integers, strings: Integers, bounds: Integers, cost
     for i in range(len(bounds) - 1):
         total += similarity(string, strings[bounds[i] : bounds[i + 1]], costs)
     return total / (len(bounds) - 1)
+
+
+class UniformPairwise(Contrast):
+    """UC-PA."""
+
+    columns = slice(0, 1)
+
+    @classmethod
+    def fit_class(cls, traces: Sequence[Trace], seed: int) -> Parameters:
+        references = traces[:MAX_REFERENCES]
+        return {
+            "xy": np.concatenate([trace.xy for trace in references]),
+            "bounds": bounds_of(references),
+            "digests": np.array([_digest(trace) for trace in references], np.int64),
+        }
+
+    @classmethod
+    def class_score(cls, model: Parameters, trace: Trace) -> Floats:
+        derived, scale = trace.viewing.derived, trace.screen.px_per_degree
+        name = f"pairwise similarities at {scale} px a degree"
+        digests, values = derived.get(name, _NOTHING_KNOWN)
+        places = _places(digests, model["digests"])
+        if len(new := np.flatnonzero(places < 0)):
+            found = _similarities(trace.xy, model["xy"], model["bounds"], new, scale)
+            digests = np.concatenate((digests, model["digests"][new]))
+            order = np.argsort(digests)
+            digests, values = derived[name] = digests[order], np.concatenate((values, found))[order]
+            places = _places(digests, model["digests"])
+        means: Floats = values[places].sum(axis=0)[cls.columns] / len(places)
+        return means
+
+
+class WeightedPairwise(UniformPairwise):
+    """WS-PA."""
+
+    columns = slice(1, None)
+
+
+def _digest(trace: Trace) -> int:
+    """Names a scanpath by its positions, so that a loaded model meets the same cache."""
+    derived = trace.viewing.derived
+    if "digest" not in derived:
+        digest = blake2b(trace.xy.tobytes(), digest_size=8).digest()
+        derived["digest"] = int.from_bytes(digest, "little", signed=True)
+    return int(derived["digest"])
+
+
+@compiled
+def _places(ordered: Integers, wanted: Integers) -> Integers:
+    """Where each wanted value lies, or -1."""
+    places = np.searchsorted(ordered, wanted)
+    for i, place in enumerate(places):
+        if place == len(ordered) or ordered[place] != wanted[i]:
+            places[i] = -1
+    return places
+
+
+@compiled
+def _similarities(
+    xy: Floats, references: Floats, bounds: Integers, chosen: Integers, px_per_degree: float
+) -> Floats:
+    """For each chosen reference: with uniform costs, then with each alpha."""
+    values = np.empty((len(chosen), 1 + len(ALPHAS_PER_DEG)))
+    for row, i in enumerate(chosen):
+        both = np.concatenate((xy, references[bounds[i] : bounds[i + 1]]))
+        areas = cluster(both, SCALE_DEG * px_per_degree)
+        first, second, centres = areas[: len(xy)], areas[len(xy) :], centres_of(both, areas)
+        values[row, 0] = similarity(first, second, uniform_costs(len(centres)))
+        for column, alpha in enumerate(ALPHAS_PER_DEG):
+            costs = weighted_costs(centres, alpha / px_per_degree)
+            values[row, 1 + column] = similarity(first, second, costs)
+    return values

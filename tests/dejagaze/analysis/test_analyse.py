@@ -9,7 +9,7 @@ from scipy import stats
 import dejagaze
 from dejagaze.analysis.inference import paired_tests
 from dejagaze.reports.analysis_text import terminal_lines
-from dejagaze.shared.gaze.transitions import transition_entropy, transition_matrix
+from dejagaze.shared.gaze.sequences import transition_entropy, transition_matrix
 
 SCREEN = "[screen]\nwidth_px = 1000\nheight_px = 1000\npx_per_degree = 50.0\n"
 
@@ -53,7 +53,7 @@ def test_behaviour_worked_on_paper(tmp_path):
     )
     assert result["behaviour"]["rt_correct_against_wrong"]["difference"] == 400
     assert result["behaviour"]["d_prime"]["p"] is None
-    assert any("one participant" in one for one in result["warnings"])
+    assert any("one participant" in warning for warning in result["warnings"])
 
 
 def test_a_participant_counts_once_however_many_viewings_they_gave():
@@ -85,7 +85,8 @@ def test_each_contrast_takes_its_own_viewings(tmp_path):
     effects = dejagaze.analyse(write_study(tmp_path, viewings))["effects"]
 
     lengths = {
-        n: one["measures"]["saccade_deg_mean"]["by_participant"]["p"] for n, one in effects.items()
+        n: effect["measures"]["saccade_deg_mean"]["by_participant"]["p"]
+        for n, effect in effects.items()
     }
     assert lengths == {
         "old_new": [6, 10],
@@ -112,7 +113,7 @@ def test_parts_are_compared_only_where_an_image_mixes_them(tmp_path):
     found = dejagaze.analyse(tmp_path)["parts"]
 
     assert found["viewings"] == 1
-    assert {name: one["by_participant"]["p"] for name, one in found["measures"].items()} == {
+    assert {name: test["by_participant"]["p"] for name, test in found["measures"].items()} == {
         "fixation_ms": [400, 150],
         "dwell_ms": [400, 300],
         "fixations_per_part": [1, 2],
@@ -167,7 +168,7 @@ def test_without_categories_transitions_are_compared_across_phases(tmp_path):
 
 
 def test_bare_positions_leave_the_rest_out_with_reasons(tmp_path):
-    result = dejagaze.analyse(write_study(tmp_path, [{"participant": one} for one in "pq"]))
+    result = dejagaze.analyse(write_study(tmp_path, [{"participant": name} for name in "pq"]))
 
     assert set(result["left_out"]) == {
         "behaviour", "old_new", "recognition", "similarity", "task", "parts", "markov", "likeness",

@@ -33,7 +33,7 @@ def assert_valid_bids(exported, subjects):
     run = subprocess.run(words, capture_output=True, env=os.environ | {"DENO_NO_UPDATE_CHECK": "1"})
 
     report = json.loads(run.stdout)
-    assert [one for one in report["issues"]["issues"] if one["severity"] == "error"] == []
+    assert [issue for issue in report["issues"]["issues"] if issue["severity"] == "error"] == []
     assert (run.returncode, len(report["summary"]["subjects"])) == (0, subjects)
 
 
@@ -166,7 +166,7 @@ def test_an_anonymous_export_tells_no_name_date_host_or_path(revealing, tmp_path
 
     # Numbers may hold any digits, so years are sought in the tables' text and columns.
     everything = "\n".join(f"{name}\n{text}" for name, text in texts(exported).items())
-    assert [one for one in SECRETS if one in everything and not one.isdigit()] == []
+    assert [secret for secret in SECRETS if secret in everything and not secret.isdigit()] == []
     before = dejagaze.load(revealing)
     after = dejagaze.load(dejagaze.import_files(exported, tmp_path / "back"))
     assert "2024" not in after.viewings.select(pl.col(pl.String)).write_csv()

@@ -11,11 +11,10 @@ from typer.testing import CliRunner
 
 import dejagaze
 from dejagaze.cli import app
-from dejagaze.pictures.figures import figures
-from dejagaze.pictures.judging import held_out
+from dejagaze.pictures.judging import held_out, prediction_metrics
 from dejagaze.reports.ranking import write_gallery
 from dejagaze.shared.retrieval import describing
-from dejagaze.shared.retrieval.classifier import Verdicts
+from dejagaze.shared.retrieval.classifier import Predictions
 
 MARKUP = "<b>&.jpg"
 
@@ -64,7 +63,7 @@ def test_a_kind_is_found_and_copies_count_once(folder, tmp_path):
     ("options", "message"),
     [
         ({"relevant": "stripes"}, "did you mean 'striped'"),
-        ({"relevant": "striped", "folds": 9}, "set --folds 2 to 8"),
+        ({"relevant": "striped", "folds": 9}, "set `folds` 2 to 8"),
         ({"relevant": "striped", "folds": 2, "report": "plain/1.png"}, "never overwritten"),
     ],
 )
@@ -78,8 +77,8 @@ def test_labels_that_the_look_cannot_tell_score_at_chance():
     rng = np.random.default_rng(0)
     vectors = dict.fromkeys(("edges", "colour", "histogram"), rng.normal(size=(160, 64)))
     labels = np.arange(160) < 60
-    for verdicts in held_out(vectors, labels, np.arange(160), folds=2, seed=0).values():
-        assert figures(verdicts, labels)["auc"] == pytest.approx(0.5, abs=0.12)
+    for predictions in held_out(vectors, labels, np.arange(160), folds=2, seed=0).values():
+        assert prediction_metrics(predictions, labels)["auc"] == pytest.approx(0.5, abs=0.12)
 
 
 def test_near_copies_do_not_give_random_labels_away(tmp_path, monkeypatch):
@@ -97,7 +96,7 @@ def test_the_figures_are_those_of_scikit_learn():
     labels = rng.random(200) < 0.3
     p_relevant = (rng.random(200) * 0.7 + 0.3 * labels).round(1)
     said = p_relevant > 0.6
-    ours = figures(Verdicts(p_relevant, said), labels)
+    ours = prediction_metrics(Predictions(p_relevant, said), labels)
     assert ours["auc"] == pytest.approx(metrics.roc_auc_score(labels, p_relevant))
     for name in "accuracy", "precision", "recall":
         assert ours[name] == pytest.approx(getattr(metrics, f"{name}_score")(labels, said))
@@ -126,7 +125,7 @@ def test_the_gallery_shows_the_best_and_says_what_steered_it(folder, tmp_path, g
         ("&lt;b&gt;&amp;.jpg", "score 0.25", "Not shown", "Changed or removed"),
     ]
     for tile, words in zip(tiles, expected, strict=True):
-        assert all(one in tile for one in words)
+        assert all(word in tile for word in words)
 
 
 def test_animals_are_found_among_real_photos(real_data):

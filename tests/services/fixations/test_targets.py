@@ -22,7 +22,7 @@ def half_a_second(valid):
 def test_gaze_is_measured_over_the_targets_span_only(order):
     targets, messages = Targets(px_per_degree=10), [TARGET, half_a_second(np.arange(50) < 36)]
 
-    (accuracy,) = [one for message in messages[::order] for one in targets.take(message)]
+    (accuracy,) = [accuracy for message in messages[::order] for accuracy in targets.take(message)]
 
     assert accuracy.offset_deg == pytest.approx((3.05, -4))
     assert accuracy.precision_deg == pytest.approx(0.1)

@@ -76,10 +76,10 @@ class Bench:
 
     @property
     def events(self):
-        return [one.event for one in self.heard(Device)]
+        return [message.event for message in self.heard(Device)]
 
     def heard(self, kind):
-        return [one for one in self.others if isinstance(one, kind)]
+        return [message for message in self.others if isinstance(message, kind)]
 
     def now_ms(self):
         return (time.perf_counter_ns() - self.origin_ns) / 1e6
@@ -114,7 +114,7 @@ class Bench:
 
     def problem_with(self, step):
         def answers():
-            return [one for one in self.heard(Calibrated) if one.step_seq == step.seq]
+            return [message for message in self.heard(Calibrated) if message.step_seq == step.seq]
 
         (answer,) = self.until(answers)
         return answer.problem
@@ -128,7 +128,9 @@ class Bench:
         self.until(lambda: self.process.poll() is not None)
         assert (self.process.returncode, self.recorder.health().lost) == (0, 0)
         assert "Traceback" not in self._log.read_text()
-        times_ms = [[*unpack_samples(one.samples)[:, TIME], one.time_ms] for one in self.gaze]
+        times_ms = [
+            [*unpack_samples(message.samples)[:, TIME], message.time_ms] for message in self.gaze
+        ]
         assert (np.diff(np.concatenate([[0.0], *times_ms])) >= 0).all()
         assert self.gaze[-1].time_ms >= end.time_ms
         return end.time_ms

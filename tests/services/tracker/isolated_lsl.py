@@ -53,7 +53,7 @@ def test_the_only_gaze_stream_is_read_whole_and_its_clock_corrected(bench, outle
     true_ms = samples[:, DEVICE_TIME] - 1000 * AHEAD_S - session.origin_ns / 1e6
     # liblsl's estimate is off by up to half a round trip, which is slow on a loaded machine.
     np.testing.assert_allclose(samples[:, TIME], true_ms, atol=50, rtol=0)
-    assert [one.detail for one in session.heard(Device)] == [
+    assert [message.detail for message in session.heard(Device)] == [
         "Acme LSL stream 'eyes', units: normalised, 1200 Hz"
     ]
 
@@ -96,6 +96,6 @@ def test_a_sender_that_hangs_gives_way_to_its_successor(bench, outlet):
     ],
 )
 def test_without_a_usable_stream_it_says_so_and_stops(bench, outlet, streams, settings, message):
-    for one in streams:
-        outlet(**one)
+    for stream in streams:
+        outlet(**stream)
     assert re.search(message, bench(tracker="lsl", **settings).refusal())

@@ -25,7 +25,7 @@ def assert_reads(channel_map, values, left, right):
 
 def test_each_eye_is_preferred_to_their_mean_and_shares_its_confidence():
     channels = [
-        *(one for eye in ("both", "right", "left") for one in point(eye, "normalized")),
+        *(channel for eye in ("both", "right", "left") for channel in point(eye, "normalized")),
         Channel("", "left", "Diameter"),
         Channel("", "both", "Confidence"),
     ]

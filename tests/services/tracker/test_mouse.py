@@ -40,7 +40,7 @@ def test_a_resumed_session_gets_all_gaze_from_its_time_on_and_none_from_before(o
         mouse.hear(End(time_ms=5200, reason="done", complete=True))
         facts = [fact for polled in iter(mouse.poll, None) for fact in polled]
 
-    times_ms = join_samples(one for one in facts if isinstance(one, Gaze))[:, TIME]
+    times_ms = join_samples(message for message in facts if isinstance(message, Gaze))[:, TIME]
     assert 5000 <= times_ms[0] <= 5010
     assert min(fact.time_ms for fact in facts) >= 5000
     assert facts[-1].time_ms >= 5200

@@ -5,8 +5,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dejagaze.services.tracker.performance import TrialPlayback
-from dejagaze.services.tracker.playback import Playback
+from dejagaze.services.tracker.player import Playback, TrialPlayback
 from dejagaze.shared.bus.gaze_payload import join_samples, unpack_samples
 from dejagaze.shared.bus.messages import Gaze, Key
 from dejagaze.shared.gaze.arrays import DEVICE_TIME, TIME, blank_samples
@@ -32,4 +31,8 @@ def test_each_sample_is_sent_once_and_never_behind_a_watermark(playheads):
         assert (unpack_samples(after.samples)[:, TIME] >= before.time_ms).all()
     times = [message.time_ms for message in messages]
     assert times == sorted(times)
-    assert [one.time_ms for one in messages if not isinstance(one, Gaze)] == [900, 950.5, 1000]
+    assert [message.time_ms for message in messages if not isinstance(message, Gaze)] == [
+        900,
+        950.5,
+        1000,
+    ]

@@ -45,7 +45,7 @@ def test_at_1200_hz_every_sample_arrives_once_unaltered_and_on_our_clock(tobii, 
     assert np.isnan(samples[shut, RIGHT : RIGHT + 3]).all()
     assert {gaze.rate_hz for gaze in session.gaze} == {1200}
     assert session.heard(GazePreview)[-1].left_eye_mm == EYE_MM["left"]
-    assert [one.detail for one in session.heard(Device)] == [
+    assert [message.detail for message in session.heard(Device)] == [
         "Tobii Pro Spectrum, serial TPSP1-0, firmware 2.6.1, 1200 Hz"
     ]
 

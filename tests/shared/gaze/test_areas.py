@@ -3,7 +3,7 @@ import pytest
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import KNeighborsClassifier
 
-from dejagaze.shared.gaze.areas.items import item_areas
+from dejagaze.shared.gaze.areas.areas import item_areas
 from dejagaze.shared.gaze.areas.mean_shift import (
     SCALE_DEG,
     MeanShiftAreas,
@@ -120,7 +120,7 @@ def test_variants_at_one_place_are_one_area():
             stimulus(tail2=(320, 0, 100, 60), head2=(0, 20, 100, 100), wing=(0, 500, 50, 50)),
         ]
     )
-    assert areas.names == [["head1", "head2"], ["tail1", "tail2"], ["wing"]]
+    assert areas.sizes.tolist() == [[100, 100], [100, 80], [50, 50]]
     assert areas.centres.tolist() == [[50, 60], [360, 40], [25, 525]]
 
 

@@ -18,9 +18,14 @@ from dejagaze.shared.gaze.arrays import (
     Y,
     blank_samples,
 )
-from dejagaze.shared.gaze.detection.detector import LiveDetector, detect, look_ahead_ms, warm_up
+from dejagaze.shared.gaze.detection.detector import (
+    LiveDetector,
+    detect,
+    feed,
+    look_ahead_ms,
+    warm_up,
+)
 from dejagaze.shared.gaze.detection.presets import PRESETS
-from dejagaze.shared.gaze.detection.stream import feed
 from dejagaze.shared.gaze.eyes import merge_into
 
 PX_PER_DEGREE = 35.0

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rapidfuzz.distance import Levenshtein
 
-from dejagaze.shared.gaze.edit_distance import similarity, uniform_costs, weighted_costs
+from dejagaze.shared.gaze.sequences import similarity, uniform_costs, weighted_costs
 
 strings = st.lists(st.integers(0, 4), max_size=20)
 

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from dejagaze.shared.gaze.transitions import (
+from dejagaze.shared.gaze.sequences import (
     markov_error,
     markov_path_distance,
     stationary_distribution,

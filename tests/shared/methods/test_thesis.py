@@ -20,9 +20,8 @@ from dejagaze.shared.methods.method import (
     Viewing,
 )
 from dejagaze.shared.methods.registry import THESIS_METHODS, method_named
-from dejagaze.shared.methods.thesis.contrast import MIN_SLOPE, calibrate
-from dejagaze.shared.methods.thesis.groups import training_groups
-from dejagaze.shared.methods.thesis.trace import Trace
+from dejagaze.shared.methods.thesis.grouped import MIN_SLOPE, calibrate
+from dejagaze.shared.methods.thesis.groups import Trace, training_groups
 
 SCREEN = Screen(1000, 800, 35.0)
 CONDITIONS = ScoringContext(SCREEN, None)
@@ -40,12 +39,14 @@ def viewing_of(xy, image="image", category=None, duration_ms=200.0):
 
 def trace(string):
     """A, B, C and D are the four PLACES."""
-    return Trace(viewing_of(PLACES[["ABCD".index(one) for one in string]]), AREAS, SCREEN)
+    return Trace(viewing_of(PLACES[["ABCD".index(letter) for letter in string]]), AREAS, SCREEN)
 
 
-def likeness(name, references, string):
+def class_score(name, references, string):
     method = method_named(name)
-    return method.likeness(method.fit_class([trace(one) for one in references], 0), trace(string))
+    return method.class_score(
+        method.fit_class([trace(letters) for letters in references], 0), trace(string)
+    )
 
 
 def counterbalanced(people, *, effect, images=6, category="all", seed=0):
@@ -73,43 +74,46 @@ def fitted(name, training):
 def test_first_order_chain_on_paper():
     # From A: B twice and C once. From B: A once.
     expected = math.log(2.01 / 3.04) + math.log(0.01 / 1.04)
-    assert likeness("mc1", ["ABAB", "AC"], "ABC") == pytest.approx(expected)
+    assert class_score("mc1", ["ABAB", "AC"], "ABC") == pytest.approx(expected)
 
 
 def test_second_order_chain_on_paper():
     # After AB: A once and C once. BC was never followed by anything.
     expected = math.log(1.01 / 2.04) + math.log(1 / 4)
-    assert likeness("mc2", ["ABABC"], "ABCD") == pytest.approx(expected)
+    assert class_score("mc2", ["ABABC"], "ABCD") == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["uc-ia", "uc-pa"])
 def test_uniform_similarity_on_paper(name):
-    assert likeness(name, ["ABCD", "AC"], "ABC") == pytest.approx([(3 / 4 + 2 / 3) / 2])
+    assert class_score(name, ["ABCD", "AC"], "ABC") == pytest.approx([(3 / 4 + 2 / 3) / 2])
 
 
 @pytest.mark.parametrize("name", ["ws-ia", "ws-pa"])
 def test_weighted_similarity_on_paper_for_each_of_the_thesis_alphas(name):
     # A and B are 200 px apart.
-    assert likeness(name, ["AC", "BC"], "AC") == pytest.approx([0.95, 0.875, 0.75])
+    assert class_score(name, ["AC", "BC"], "AC") == pytest.approx([0.95, 0.875, 0.75])
 
 
 def test_remembered_pairs_give_what_new_ones_give():
     method, asked = method_named("ws-pa"), trace("ABCA")
-    method.likeness(method.fit_class([trace("DD"), trace("AB")], 0), asked)
-    model = method.fit_class([trace(one) for one in ("CAB", "AB", "CAB")], 0)
-    assert method.likeness(model, asked).tolist() == method.likeness(model, trace("ABCA")).tolist()
+    method.class_score(method.fit_class([trace("DD"), trace("AB")], 0), asked)
+    model = method.fit_class([trace(letters) for letters in ("CAB", "AB", "CAB")], 0)
+    assert (
+        method.class_score(model, asked).tolist()
+        == method.class_score(model, trace("ABCA")).tolist()
+    )
 
 
 def test_clusters_count_the_likeliest_and_are_never_narrower_than_the_floor():
     at_centre = multivariate_normal([0, 0], 50 * np.eye(2)).logpdf([0, 0])
     expected = 2 * at_centre - 200**2 / (2 * 50)  # B is nearest to A
-    assert likeness("dcs", ["AC", "CA"], "AB") == pytest.approx(expected)
+    assert class_score("dcs", ["AC", "CA"], "AB") == pytest.approx(expected)
 
 
 def test_entropy_is_compared_by_absolute_difference():
     # One fixation has no transition, so its matrix is uniform, with an entropy of 1.
     cycle = -(1.01 / 1.04 * math.log(1.01 / 1.04, 4) + 0.03 / 1.04 * math.log(0.01 / 1.04, 4))
-    assert likeness("entropy", ["A", "ABCDA"], "B") == pytest.approx(-(1 - cycle) / 2)
+    assert class_score("entropy", ["A", "ABCDA"], "B") == pytest.approx(-(1 - cycle) / 2)
 
 
 @pytest.mark.parametrize("name", ["hmmm", "hmmd"])
@@ -120,8 +124,10 @@ def test_hidden_markov_models_score_as_hmmlearn_does(name):
     theirs = GaussianHMM(group.areas.count)
     theirs.startprob_, theirs.transmat_ = model["start"], model["transitions"]
     theirs.means_, theirs.covars_ = model["means"], model["variances"]
-    for one in (group.classes.seen[0], group.classes.unseen[0]):
-        assert method.likeness(model, one) == pytest.approx(theirs.score(method.observed(one)))
+    for member in (group.classes.seen[0], group.classes.unseen[0]):
+        assert method.class_score(model, member) == pytest.approx(
+            theirs.score(method.observed(member))
+        )
 
 
 def test_joining_scanpaths_teaches_their_starts_and_no_transition_between_them():
@@ -134,17 +140,19 @@ def test_a_hidden_markov_model_survives_a_fixation_far_from_every_state():
     stray = Trace(viewing_of([[90_000.0, 0.0]]), AREAS, SCREEN)
     method = method_named("hmmm")
     model = method.fit_class([trace("D" * 30)] * 100 + [stray], 0)
-    assert math.isfinite(method.likeness(model, trace("DD")))
+    assert math.isfinite(method.class_score(model, trace("DD")))
 
 
 def test_logistic_regression_agrees_with_scikit_learn():
     training = counterbalanced(8, effect=False)
-    steps = [np.diff(one.fixations[:, 2:4], axis=0) for one in training.viewings]
-    lengths = [[np.linalg.norm(one, axis=1).mean()] for one in steps]
+    steps = [np.diff(viewing.fixations[:, 2:4], axis=0) for viewing in training.viewings]
+    lengths = [[np.linalg.norm(step, axis=1).mean()] for step in steps]
     theirs = make_pipeline(StandardScaler(), LogisticRegression(tol=1e-8))
     expected = theirs.fit(lengths, training.labels).predict_proba(lengths)[:, 1]
     method = fitted("msl", training)
-    assert [method.score(one) for one in training.viewings] == pytest.approx(expected, abs=1e-3)
+    assert [method.score(viewing) for viewing in training.viewings] == pytest.approx(
+        expected, abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -152,7 +160,7 @@ def test_logistic_regression_agrees_with_scikit_learn():
 def test_a_plain_effect_is_found_in_new_people(name, category):
     method = fitted(name, counterbalanced(9, effect=True, images=4, category=category))
     new = counterbalanced(4, effect=True, images=4, category=category, seed=1)
-    scores = np.array([method.score(one) for one in new.viewings])
+    scores = np.array([method.score(viewing) for viewing in new.viewings])
     assert roc_auc_score(new.labels, scores) > 0.9
     assert scores[new.labels == 0].mean() < 0.4 < 0.6 < scores[new.labels == 1].mean()
 
@@ -164,19 +172,23 @@ def test_how_often_an_image_was_seen_is_not_learnt(name):
     viewings = [viewing_of(xy, image, "all") for _ in range(24) for image, xy in paths.items()]
     labels = np.array([[person % 4 > 0, person % 4 == 0] for person in range(24)], int).ravel()
     method = fitted(name, TrainingSet(viewings, np.arange(48) // 2, labels, CONDITIONS, 0))
-    assert [method.score(one) for one in viewings[:2]] == pytest.approx([0.5, 0.5], abs=0.02)
+    assert [method.score(viewing) for viewing in viewings[:2]] == pytest.approx(
+        [0.5, 0.5], abs=0.02
+    )
 
 
 def test_classes_are_balanced_by_image_and_inner_folds_hold_people_out():
     training = counterbalanced(7, effect=False)
     person_of = dict(zip(training.viewings, training.people, strict=True))
     [group] = training_groups(training).values()
-    assert set(Counter(one.viewing.image for one in group.classes.seen).values()) == {3}
+    assert set(Counter(member.viewing.image for member in group.classes.seen).values()) == {3}
     assert sum(len(held_out) for _, held_out in group.inner_folds) == len(group.examples)
     for (unseen, seen), held_out in group.inner_folds:
-        assert [one.viewing.image for one in unseen] == [one.viewing.image for one in seen]
-        inside = {person_of[one.viewing] for one in unseen + seen}
-        assert inside.isdisjoint(one.person for one in held_out)
+        assert [member.viewing.image for member in unseen] == [
+            member.viewing.image for member in seen
+        ]
+        inside = {person_of[member.viewing] for member in unseen + seen}
+        assert inside.isdisjoint(example.person for example in held_out)
 
 
 def test_calibration_picks_the_telling_setting_and_finds_the_true_odds():

@@ -20,7 +20,7 @@ def test_a_fisher_vector_is_the_scaled_gradient_of_the_log_likelihood():
         return logsumexp(each + np.log(vocabulary.weights), axis=1).sum()
 
     steps = 1e-6 * np.eye(fitted.size).reshape(-1, *fitted.shape)
-    gradient = np.array([likelihood(fitted + one) - likelihood(fitted - one) for one in steps])
+    gradient = np.array([likelihood(fitted + step) - likelihood(fitted - step) for step in steps])
     information = vocabulary.weights[:, None] / vocabulary.variances
     scaled = gradient / 2e-6 / np.sqrt(np.hstack([information, 2 * information])).ravel()
     expected = unit_length(np.sign(scaled) * np.sqrt(abs(scaled)))

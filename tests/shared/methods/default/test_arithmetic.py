@@ -36,12 +36,12 @@ def test_standardising_bounds_faults_and_takes_a_missing_value_as_expected():
 
 def test_the_discriminant_is_a_ridge_regression_with_an_intercept():
     random = np.random.default_rng(0)
-    labels, leeway = (random.random(600) < 0.3).astype(np.int64), np.array([1.0, 3, 1, 1])
+    labels, scales = (random.random(600) < 0.3).astype(np.int64), np.array([1.0, 3, 1, 1])
     mixed = random.normal(0.5, 1, (600, 4)) @ random.normal(size=(4, 4)) + labels[:, None]
     blocks, alike = np.split(mixed.astype(np.float32), 5), np.split(np.ones(600), 5)
-    weights = fit_discriminant(blocks, np.split(labels, 5), leeway, alike).weights
-    plain = [Ridge(penalty).fit(mixed * leeway, labels).coef_ * leeway for penalty in PENALTIES]
-    assert any(weights / weights[0] == pytest.approx(one / one[0], rel=1e-4) for one in plain)
+    weights = fit_discriminant(blocks, np.split(labels, 5), scales, alike).weights
+    plain = [Ridge(penalty).fit(mixed * scales, labels).coef_ * scales for penalty in PENALTIES]
+    assert any(weights / weights[0] == pytest.approx(ridge / ridge[0], rel=1e-4) for ridge in plain)
 
 
 def test_a_viewing_has_the_same_features_in_training_as_when_scored(demo_dataset):
@@ -53,7 +53,7 @@ def test_a_viewing_has_the_same_features_in_training_as_when_scored(demo_dataset
     normed = fit_norms(training)
     method = DefaultWithoutBaseline(DefaultWithoutBaseline.fit(training), context)
     final = stage_columns(normed.features, WHOLE)
-    assert any(feature.is_likeness for feature in normed.features[final])
+    assert any(feature.is_density for feature in normed.features[final])
     for row in np.flatnonzero(demo_dataset.people == 0):
         expected = standardised(normed.residuals[row, final], normed.spread[final])
         assert method.scaled_features(viewings[row]) == pytest.approx(expected, abs=1e-4)

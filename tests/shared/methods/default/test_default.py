@@ -12,12 +12,12 @@ from dejagaze.shared.gaze.arrays import DURATION, ONSET, PUPIL, X
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.default import wording
-from dejagaze.shared.methods.default.baseline import (
+from dejagaze.shared.methods.default.catalogue import CATALOGUE
+from dejagaze.shared.methods.default.fitting import (
     default_baseline,
     session_shifts,
     variance_ratios,
 )
-from dejagaze.shared.methods.default.catalogue import CATALOGUE
 from dejagaze.shared.methods.default.method import Default
 from dejagaze.shared.methods.method import ScoringContext, TrainingSet, Viewing
 from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
@@ -35,12 +35,16 @@ def first(viewing, count):
 
 
 ODDITIES = {
-    "unknown image": lambda one: Viewing(f"new {id(one)}", Stimulus(), one.fixations),
-    "no onsets": lambda one: blanked(one, [ONSET]),
-    "positions only": lambda one: blanked(one, [ONSET, DURATION, PUPIL]),
-    "one fixation": lambda one: first(one, 1),
-    "a stare": lambda one: Viewing(one.image, one.stimulus, np.tile([0.0, 200, 9, 9, 3], (5, 1))),
-    "very many": lambda one: Viewing(one.image, one.stimulus, np.tile(one.fixations, (12, 1))),
+    "unknown image": lambda viewing: Viewing(f"new {id(viewing)}", Stimulus(), viewing.fixations),
+    "no onsets": lambda viewing: blanked(viewing, [ONSET]),
+    "positions only": lambda viewing: blanked(viewing, [ONSET, DURATION, PUPIL]),
+    "one fixation": lambda viewing: first(viewing, 1),
+    "a stare": lambda viewing: Viewing(
+        viewing.image, viewing.stimulus, np.tile([0.0, 200, 9, 9, 3], (5, 1))
+    ),
+    "very many": lambda viewing: Viewing(
+        viewing.image, viewing.stimulus, np.tile(viewing.fixations, (12, 1))
+    ),
 }
 
 
@@ -58,14 +62,14 @@ def assert_scores(method, viewings):
 def test_odd_viewings_are_scored_and_do_not_spoil_the_baseline(
     default_model, strangers_viewings, oddity
 ):
-    odd = [ODDITIES[oddity](one) for one in strangers_viewings[:3]]
+    odd = [ODDITIES[oddity](viewing) for viewing in strangers_viewings[:3]]
     assert_scores(default_model.for_one_person(), odd + strangers_viewings[3:6])
 
 
 @pytest.mark.parametrize("oddity", ODDITIES)
 @pytest.mark.parametrize(("people", "each"), [(1, 2), (2, 1), (1, 24), (6, 4)])
 def test_odd_and_tiny_studies_train(demo_dataset, strangers_viewings, oddity, people, each):
-    viewings = [ODDITIES[oddity](one) for one in strangers_viewings[: people * each]]
+    viewings = [ODDITIES[oddity](viewing) for viewing in strangers_viewings[: people * each]]
     rows = np.arange(len(viewings))
     context = ScoringContext(demo_dataset.setup.screen, None)
     fitted = Default.fit(TrainingSet(viewings, rows // each, rows % 2, context, 0))
@@ -81,8 +85,10 @@ def test_a_saved_model_scores_the_same(default_model, demo_dataset, tmp_path):
 def test_what_other_folds_derived_changes_no_bit(default_model, demo_study, demo_dataset):
     rows, config = demo_dataset.people < 20, TrainingConfig(method="default")
     fresh, reused = (
-        msgpack.packb(train_model(one, config, rows=rows).parameters, default=np.ndarray.tobytes)
-        for one in (Dataset(demo_study), demo_dataset)
+        msgpack.packb(
+            train_model(dataset, config, rows=rows).parameters, default=np.ndarray.tobytes
+        )
+        for dataset in (Dataset(demo_study), demo_dataset)
     )
     assert fresh == reused
 
@@ -151,8 +157,8 @@ def test_a_reason_says_which_way_the_gaze_differed(
     fixations[:, X : X + 2] = (960, 540) + stretch * (fixations[:, X : X + 2] - (960, 540))
     method, viewing = default_model.for_one_person(), replace(last, fixations=fixations)
     assert f"{words} saccades than usual" in dict(method.explain(viewing))
-    for one in earlier:
-        method.remember(one)
+    for before in earlier:
+        method.remember(before)
     moved = dict(method.explain(viewing))[f"{words} saccades than usual for this person"]
     assert (moved > 0) is (stretch > 1)  # simulated memory lengthens saccades
 

@@ -11,8 +11,7 @@ from dejagaze.evaluation.folds import make_folds
 from dejagaze.evaluation.protocols import choose_labels
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.default.method import Default
-from dejagaze.shared.methods.default.norms import fit_norms
-from dejagaze.shared.methods.default.references import MAX_PER_CLASS, choose_references
+from dejagaze.shared.methods.default.norms import MAX_PER_CLASS, choose_references, fit_norms
 from dejagaze.shared.methods.method import UNLABELLED, ScoringContext, TrainingSet, Viewing
 from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 
@@ -24,7 +23,9 @@ def held_out_auc(dataset, folds, training_labels, judged):
     for fold in make_folds(dataset, folds):
         config = TrainingConfig(method="default")
         model = train_model(dataset, config, rows=fold.training, labels=training_labels)
-        p_seen[fold.played] = [one.probability for one in score_rows(model, dataset, fold.played)]
+        p_seen[fold.played] = [
+            score.probability for score in score_rows(model, dataset, fold.played)
+        ]
     kept = (judged != UNLABELLED) & ~np.isnan(p_seen)
     return roc_auc_score(judged[kept], p_seen[kept])
 
@@ -94,7 +95,8 @@ def test_a_repeated_image_with_the_same_gaze_gains_nothing(no_memory):
     """Each person's viewings are played twice, and the second round is labelled seen."""
     cropped = no_memory.cropped(2000.0)
     sessions = [
-        2 * list({one.image: one for one in own if isinstance(one, Viewing)}.values())
+        2
+        * list({viewing.image: viewing for viewing in own if isinstance(viewing, Viewing)}.values())
         for own in (cropped[start : start + 24] for start in range(0, len(cropped), 24))
     ]
     labels = [np.repeat([0, 1], len(session) // 2) for session in sessions]
@@ -125,7 +127,7 @@ def test_leaving_one_out_does_not_give_the_counterbalanced_label_away(no_memory)
         held_out = no_memory.people == person
         others = (no_memory.people < 24) & ~held_out
         model = train_model(no_memory, TrainingConfig(method="default"), rows=others)
-        p_seen[held_out] = [one.probability for one in score_rows(model, no_memory, held_out)]
+        p_seen[held_out] = [score.probability for score in score_rows(model, no_memory, held_out)]
     kept = (labels != UNLABELLED) & ~np.isnan(p_seen)
     auc = roc_auc_score(labels[kept], p_seen[kept])
     assert auc == pytest.approx(0.5, abs=three_standard_errors(labels))
@@ -164,5 +166,5 @@ def test_a_training_viewing_is_not_likened_to_itself(demo_dataset):
     context = ScoringContext(demo_dataset.setup.screen, 2000.0)
     people, labels = demo_dataset.people[rows], demo_dataset.labels()[rows]
     normed = fit_norms(TrainingSet(viewings, people, labels, context, 0))
-    column = [one.name for one in normed.features].index("sum seen_likeness")
+    column = [feature.name for feature in normed.features].index("sum seen_likeness")
     assert normed.residuals[0, column] + normed.centre[column] == pytest.approx(0, abs=1e-6)

@@ -20,9 +20,9 @@ def aucs(folder, methods):
     dataset = Dataset(load_data([folder]))
     configs, labels = [TrainingConfig(method=name) for name in methods], dataset.labels()
     (result,) = cross_validate(dataset, configs, make_folds(dataset, 4), [labels], jobs=1)
-    p_seen = np.array([one.probability for one in result.methods.values()])
+    p_seen = np.array([held_out.probability for held_out in result.methods.values()])
     kept = ~np.isnan(p_seen).any(axis=0)
-    return [roc_auc_score(labels[kept], one[kept]) for one in p_seen]
+    return [roc_auc_score(labels[kept], of_method[kept]) for of_method in p_seen]
 
 
 def calibration_error(outcomes):
@@ -65,5 +65,5 @@ def test_wynn_is_calibrated_after_each_fixation_after_a_second_and_at_the_end(re
                     score = scorer.running(viewing.image, viewing.stimulus, fixations[:count])
                     outcomes[moment].append((score.probability, labels[row]))
             outcomes["end"].append((scorer.final(viewing).probability, labels[row]))
-    errors = {moment: calibration_error(one) for moment, one in outcomes.items()}
+    errors = {moment: calibration_error(outcome) for moment, outcome in outcomes.items()}
     assert max(errors.values()) <= 0.03, errors

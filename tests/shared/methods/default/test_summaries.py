@@ -8,15 +8,14 @@ import pytest
 
 from dejagaze.shared.gaze.features import fixation_measures
 from dejagaze.shared.gaze.geometry import Screen
-from dejagaze.shared.methods.default.catalogue import BANDS, CATALOGUE
-from dejagaze.shared.methods.default.likeness import (
-    SEEN_LIKENESS,
+from dejagaze.shared.methods.default.catalogue import BANDS, CATALOGUE, layout_of, summarise
+from dejagaze.shared.methods.default.density import (
+    DENSITY_RATIO,
     TYPICALITY,
     reference_points,
-    with_likeness,
+    with_densities,
 )
 from dejagaze.shared.methods.default.norms import ImageNorms
-from dejagaze.shared.methods.default.summaries import layout_of, summarise
 
 SCREEN = Screen(200, 200, 10.0)
 # From the centre: 5 degrees to the right, then 2 down.
@@ -25,7 +24,7 @@ PATH = np.array([[0, 99, 100, 100, 3], [130, 199, 150, 100, 3], [500, 399, 150, 
 
 def values_of(fixations):
     image = ImageNorms.unknown(0)
-    measures = with_likeness(fixation_measures(fixations, SCREEN), image.points, image.signs, 0)
+    measures = with_densities(fixation_measures(fixations, SCREEN), image.points, image.signs, 0)
     values = summarise(measures, layout_of(CATALOGUE.values()))
     return dict(zip(CATALOGUE, values.tolist(), strict=True))
 
@@ -75,21 +74,24 @@ def test_the_first_fixations_have_the_features_that_they_had_while_the_viewing_w
 
 
 def test_the_bands_are_the_released_ones():
-    text = repr({name: [round(one, 6) for one in bands] for name, bands in BANDS.items()})
+    text = repr({name: [round(band, 6) for band in bands] for name, bands in BANDS.items()})
     assert hashlib.sha256(text.encode()).hexdigest()[:12] == "c3fff5509e84"
 
 
-def test_likeness_falls_with_distance_and_with_lag():
+def test_density_falls_with_distance_and_with_lag():
     own = fixation_measures(PATH[:2], SCREEN)
     two_degrees_off, later = PATH[:2].copy(), PATH[:2].copy()
     two_degrees_off[1, 2] += 20
     later[0, 1] += 280
     points = np.hstack(
-        [reference_points(fixation_measures(one, SCREEN)) for one in (two_degrees_off, later)]
+        [
+            reference_points(fixation_measures(scanpath, SCREEN))
+            for scanpath in (two_degrees_off, later)
+        ]
     )
     seen, unseen = (1 - (2 / 4) ** 2) ** 4, (1 - (1 / (1.4 + 0.85 * 99 / 280)) ** 2) ** 4
-    likened = with_likeness(own, points, np.array([1, -1], np.float32), 1)
-    assert np.isnan(likened[[TYPICALITY, SEEN_LIKENESS], 0]).all()
-    assert likened[[TYPICALITY, SEEN_LIKENESS], 1] == pytest.approx(
+    densities = with_densities(own, points, np.array([1, -1], np.float32), 1)
+    assert np.isnan(densities[[TYPICALITY, DENSITY_RATIO], 0]).all()
+    assert densities[[TYPICALITY, DENSITY_RATIO], 1] == pytest.approx(
         np.log([(seen + unseen) / 2 + 0.01, (seen + 0.5) / (unseen + 0.5)]), abs=2e-3
     )

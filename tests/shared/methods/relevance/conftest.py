@@ -24,7 +24,7 @@ def searched(page, *, people=6, pages=40, effect=True, seed=0):
     for person in range(people):
         for trial in range(1, pages + 1):
             target = random.integers(len(page.items)) if random.random() < 0.7 else None
-            looks = [(one, 200) for one in random.integers(len(page.items), size=6)]
+            looks = [(place, 200) for place in random.integers(len(page.items), size=6)]
             if effect and target is not None:
                 looks[random.integers(2, 6) :] = [(target, 225)] * 3
             onset_ms = 0.0

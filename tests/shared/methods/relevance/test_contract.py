@@ -47,7 +47,9 @@ def merit(model, dataset, rows):
     pairs = zip(score_rows(model, dataset, rows), dataset.labels(task=task)[rows], strict=True)
     known = [(score, label) for score, label in pairs if label != UNLABELLED]
     if task == "page":
-        return roc_auc_score([label for _, label in known], [one.probability for one, _ in known])
+        return roc_auc_score(
+            [label for _, label in known], [score.probability for score, _ in known]
+        )
     return np.mean([score.item == str(label + 1) for score, label in known])
 
 
@@ -105,7 +107,7 @@ def test_an_unlabelled_page_teaches_nothing_through_its_target(config, edited, d
     labels = np.where(hidden, UNLABELLED, dataset.labels(task=config.task))
     moved = pl.when((pl.col("trial") <= 20) & (pl.col("relevant") == 1)).then(pl.lit("1"))
     other = Dataset(edited(target=moved.otherwise("target")))
-    models = [train_model(one, config, labels=labels) for one in (dataset, other)]
+    models = [train_model(data, config, labels=labels) for data in (dataset, other)]
     assert held_out(models[0], dataset) == held_out(models[1], dataset)
 
 
@@ -148,7 +150,7 @@ def test_default_scores_any_layout_and_klami_says_that_it_cannot(task, trained, 
     larger = Dataset(search(4, 3, people=2))
     assert merit(trained(TrainingConfig(task=task)), larger, larger.people >= 0) > 0.8
     scores = held_out(trained(TrainingConfig(task=task, method="klami")), larger)
-    assert {one.reason for one in scores} == {"trained on pages of 4 items, not of 12"}
+    assert {score.reason for score in scores} == {"trained on pages of 4 items, not of 12"}
 
 
 @every_method
@@ -159,4 +161,4 @@ def test_a_window_hides_what_is_later_and_keeps_short_pages(config, pages, datas
     scores = held_out(model, dataset)
     assert scores == held_out(model, other)
     assert dataset.table["duration_ms"].min() < 1300
-    assert not any(one.reason for one in scores)
+    assert not any(score.reason for score in scores)

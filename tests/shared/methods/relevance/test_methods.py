@@ -32,10 +32,10 @@ def test_klami_scores_as_scikit_learn_does(task, pages):
     dataset = Dataset(pages)
     labels = dataset.labels(task=task)
     known = labels != UNLABELLED
-    features = np.array([klami_features(one) for one in dataset.cropped(None, task)])
+    features = np.array([klami_features(viewing) for viewing in dataset.cropped(None, task)])
     theirs = LinearDiscriminantAnalysis().fit(features[known], labels[known])
     scores = score_rows(train_model(dataset, TrainingConfig(task=task, method="klami")), dataset)
-    ours = [one.items or (1 - one.probability, one.probability) for one in scores]
+    ours = [score.items or (1 - score.probability, score.probability) for score in scores]
     np.testing.assert_allclose(ours, theirs.predict_proba(features), atol=1e-9)
 
 
@@ -47,9 +47,9 @@ def test_an_items_measures_do_not_depend_on_its_place_in_the_list(pages, seed, o
     shuffled = Stimulus(items=tuple(page.items[place] for place in order))
     ours, theirs = (
         columns.item_features(
-            Viewing("", one, fixations), ScoringContext(pages.screen, None), finished=True
+            Viewing("", layout, fixations), ScoringContext(pages.screen, None), finished=True
         )
-        for one in (page, shuffled)
+        for layout in (page, shuffled)
     )
     np.testing.assert_allclose(ours[list(order)], theirs, atol=1e-9)
     dwell_s = np.exp(ours[:, columns.DWELL]) - columns.FLOOR_S
@@ -65,7 +65,9 @@ def test_an_items_measures_do_not_depend_on_its_place_in_the_list(pages, seed, o
 def test_the_choice_model_recovers_its_weights_from_pages_of_mixed_sizes():
     random, weights = np.random.default_rng(0), np.array([1.5, -1.0, 0.0])
     pages = [random.normal(size=(random.integers(2, 10), 3)) for _ in range(2000)]
-    targets = np.array([(one @ weights + random.gumbel(size=len(one))).argmax() for one in pages])
+    targets = np.array(
+        [(layout @ weights + random.gumbel(size=len(layout))).argmax() for layout in pages]
+    )
     fitted = fit_choice([page - page.mean(axis=0) for page in pages], targets)
     np.testing.assert_allclose(fitted["weights"] / fitted["spread"], weights, atol=0.12)
 
@@ -112,7 +114,7 @@ def test_train_and_predict_give_each_task_its_columns(pages, tmp_path, model_fil
         table = dejagaze.predict(tmp_path / task, folder, tmp_path / "out.csv")
         assert table.columns[:3] == ["participant", "trial", column]
         assert table[column].count() == pl.read_csv(tmp_path / "out.csv").height == 240
-        with pytest.raises(InputError, match="--sets"):
+        with pytest.raises(InputError, match="`sets`"):
             dejagaze.predict(tmp_path / task, folder, sets="image")
     with pytest.raises(InputError, match="these are pages to be searched"):
         dejagaze.predict(model_file, folder)
@@ -143,7 +145,7 @@ def test_default_learns_from_pages_of_many_items(search, columns, rows):
     model = train_model(dataset, TrainingConfig(task="item"), rows=dataset.people > 1)
     judged = (dataset.people <= 1) & (dataset.targets != UNLABELLED)
     scores = score_rows(model, dataset, judged)
-    chances = [one.items[at] for one, at in zip(scores, dataset.targets[judged], strict=True)]
+    chances = [score.items[at] for score, at in zip(scores, dataset.targets[judged], strict=True)]
     assert np.mean(chances) > 0.8
 
 

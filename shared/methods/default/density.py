@@ -1,4 +1,4 @@
-"""How near each fixation falls, in place and time, to other people's fixations on the image."""
+"""The density of other people's fixations on the image, at the place and time of each fixation."""
 
 import math
 
@@ -9,12 +9,12 @@ from dejagaze.shared.gaze.arrays import Floats
 from dejagaze.shared.gaze.features import MEASURES, PROGRESS, X_DEG, Y_DEG
 from dejagaze.shared.methods.default.deviations import Singles
 
-LIKENESS_MEASURES = (
+DENSITY_MEASURES = (
     "typicality",  # log density of others' fixations, whatever their class
     "seen_likeness",  # log ratio of that density in seen viewings to that in unseen ones
 )
-TYPICALITY, SEEN_LIKENESS = len(MEASURES), len(MEASURES) + 1
-ROWS = len(MEASURES) + len(LIKENESS_MEASURES)
+TYPICALITY, DENSITY_RATIO = len(MEASURES), len(MEASURES) + 1
+ROWS = len(MEASURES) + len(DENSITY_MEASURES)
 
 # The kernel is a bell that reaches zero at these distances. People drift apart as time passes.
 REACH_DEG = 4.0
@@ -35,7 +35,7 @@ def reference_points(measures: Floats) -> Singles:
 
 
 @compiled
-def with_likeness(measures: Floats, points: Singles, signs: Singles, per_class: int) -> Floats:
+def with_densities(measures: Floats, points: Singles, signs: Singles, per_class: int) -> Floats:
     """`measures` and two more rows. A point's sign is 1 if seen, -1 if unseen, and 0 to skip it."""
     out = np.empty((ROWS, measures.shape[1]))
     for i in range(measures.shape[1]):
@@ -44,14 +44,14 @@ def with_likeness(measures: Floats, points: Singles, signs: Singles, per_class: 
         if i > 0 and per_class > 0:
             x, y = np.float32(measures[X_DEG, i]), np.float32(measures[Y_DEG, i])
             progress = np.float32(measures[PROGRESS, i])
-            out[TYPICALITY, i], out[SEEN_LIKENESS, i] = likeness(
+            out[TYPICALITY, i], out[DENSITY_RATIO, i] = log_densities(
                 x, y, progress, points, signs, per_class
             )
     return out
 
 
 @compiled
-def likeness(
+def log_densities(
     x: np.float32,
     y: np.float32,
     progress: np.float32,
@@ -59,15 +59,15 @@ def likeness(
     signs: Singles,
     per_class: int,
 ) -> tuple[float, float]:
-    """The LIKENESS_MEASURES of one fixation."""
-    zero, one, steps = np.float32(0), np.float32(1), np.float32(_STEPS)
+    """The DENSITY_MEASURES of one fixation."""
+    zero, peak, steps = np.float32(0), np.float32(1), np.float32(_STEPS)
     per_square_degree = np.float32(1 / REACH_DEG**2)
     per_fixation = np.float32(1 / (REACH_FIXATIONS + REACH_GROWTH * progress))
     both, lead = np.int32(0), np.int32(0)
     for j in range(len(signs)):
         dx, dy = x - points[POINT_X, j], y - points[POINT_Y, j]
         lag = (progress - points[POINT_PROGRESS, j]) * per_fixation
-        inside = one - (dx * dx + dy * dy) * per_square_degree - lag * lag
+        inside = peak - (dx * dx + dy * dy) * per_square_degree - lag * lag
         squared = inside * inside if inside > zero else zero
         signed = np.int32(squared * squared * steps * signs[j])
         both, lead = np.int32(both + abs(signed)), np.int32(lead + signed)

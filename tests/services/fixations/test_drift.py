@@ -1,6 +1,6 @@
 import numpy as np
 
-from dejagaze.shared.gaze.drift import Drift
+from dejagaze.services.fixations.targets import Drift
 
 
 def warnings_for(offsets_deg):

@@ -1,4 +1,4 @@
-"""Text that may tell who took part, when, or where."""
+"""Finds text that may reveal who took part, when, or where."""
 
 import re
 import socket
@@ -23,7 +23,7 @@ HOST = r"@|\.(local|lan|com|org|net|edu)\b|(?<![\d.])(\d{1,3}\.){3}\d{1,3}(?!\d)
 DISTINCT_LENGTH = 3
 
 
-class Telling:
+class Identifiers:
     def __init__(self, participants: Sequence[str], other_ids: Sequence[str]) -> None:
         host = socket.gethostname()
         named = [rf"(?<![a-z0-9]){re.escape(host)}(?![a-z0-9])"] * (len(host) >= DISTINCT_LENGTH)
