@@ -118,7 +118,7 @@ def test_train_and_predict_give_each_task_its_columns(pages, tmp_path, model_fil
             dejagaze.predict(tmp_path / task, folder, sets="image")
     with pytest.raises(InputError, match="these are pages to be searched"):
         dejagaze.predict(model_file, folder)
-    with pytest.raises(InputError, match="it is for --task page or item"):
+    with pytest.raises(InputError, match="it is for `task` page or item"):
         dejagaze.train(folder, method="klami")
 
 
