@@ -16,10 +16,10 @@ from dejagaze.analysis.layouts import Layouts
 from dejagaze.reports.canvas import INK, WIDE_IN, Canvas
 from dejagaze.reports.page import Block, Section
 from dejagaze.reports.tables import counted
-from dejagaze.shared.gaze.areas.areas import OUTSIDE, positions
-from dejagaze.shared.gaze.areas.items import ItemAreas
-from dejagaze.shared.gaze.arrays import DURATION, Fixations, X, Y
+from dejagaze.shared.gaze.areas.areas import ItemAreas
+from dejagaze.shared.gaze.arrays import DURATION, Fixations, X, Y, positions
 from dejagaze.shared.gaze.geometry import Box, Screen
+from dejagaze.shared.gaze.items import OUTSIDE
 from dejagaze.shared.storage.pictures import (
     UnreadableError,
     opened,

@@ -2,8 +2,7 @@
 
 import math
 
-from dejagaze.services.tracker.performance import TrialPlayback
-from dejagaze.services.tracker.player import Player
+from dejagaze.services.tracker.player import Player, TrialPlayback
 from dejagaze.shared.bus.messages import Key, Onset, Stored
 from dejagaze.shared.gaze.arrays import TIME
 from dejagaze.shared.session.replay import replayed_study, stored_gaze

@@ -2,8 +2,7 @@
 
 from msgspec.structs import replace
 
-from dejagaze.services.tracker.performance import TrialPlayback
-from dejagaze.services.tracker.player import Player
+from dejagaze.services.tracker.player import Player, TrialPlayback
 from dejagaze.shared.bus.messages import AnyMessage, Key, Onset, Schedule, Start, Stored
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.paradigms.collage import lies_in

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
+from dejagaze.shared.gaze.items import in_reading_order
 from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
 from dejagaze.shared.methods.model import Label
 from dejagaze.shared.methods.registry import Task
-from dejagaze.shared.methods.relevance.reading_order import in_reading_order
 from dejagaze.shared.methods.window import crop_to_window
 from dejagaze.shared.storage.page_columns import shows_several
 from dejagaze.shared.storage.page_labels import relevant_pages, target_places

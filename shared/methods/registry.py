@@ -22,8 +22,8 @@ _THESIS = {
     "mog": "thesis.spatial:GaussianMixtures",
     "uc-ia": "thesis.string_edit:UniformImagewise",
     "ws-ia": "thesis.string_edit:WeightedImagewise",
-    "uc-pa": "thesis.pairwise:UniformPairwise",
-    "ws-pa": "thesis.pairwise:WeightedPairwise",
+    "uc-pa": "thesis.string_edit:UniformPairwise",
+    "ws-pa": "thesis.string_edit:WeightedPairwise",
     "mc1": "thesis.markov:FirstOrderChain",
     "mc2": "thesis.markov:SecondOrderChain",
     "hmmm": "thesis.hidden_markov:PositionModel",
@@ -35,7 +35,7 @@ METHODS = {
     "default-no-baseline": "default.method:DefaultWithoutBaseline",
     "logistic": "logistic:Logistic",
     **_THESIS,
-    "entropy": "thesis.entropy:Entropy",
+    "entropy": "thesis.markov:Entropy",
 }
 ITEM_BASELINES = {
     "last-fixated": "relevance.rules:LastFixated",

@@ -6,11 +6,10 @@ import numpy as np
 
 from dejagaze.shared.gaze.arrays import Fixations
 from dejagaze.shared.gaze.geometry import Stimulus
-from dejagaze.shared.gaze.page import any_on_screen
+from dejagaze.shared.gaze.items import any_on_screen, in_reading_order
 from dejagaze.shared.methods.linear import logit
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.model import Call, Model
-from dejagaze.shared.methods.relevance.reading_order import in_reading_order
 from dejagaze.shared.methods.warm_up import made_up_viewings
 from dejagaze.shared.methods.window import cut, wrong_display
 
