@@ -95,11 +95,13 @@ def export(
         raise InputError(f"{key}: the key must be a new file outside {folder}; name another")
     refuse_used_folder(folder)
     study = completed(read_study(data, where, exclude, each_eye=True))
+    other_ids = _all_ids(data, exclude) if anonymise and (where or exclude) else []
     if not anonymise:
         _name_missing_pictures(study)
     with working("Writing"), new_folder(folder) as draft:
         if anonymise:
-            study, ids = anonymised(study, [keep] if isinstance(keep, str) else keep, seed)
+            columns = [keep] if isinstance(keep, str) else keep
+            study, ids = anonymised(study, columns, seed, other_ids)
         if format == "bids":
             fill_bids_folder(study, draft, distance_mm)
         else:
@@ -112,6 +114,14 @@ def export(
     return folder
 
 
+def _all_ids(data: Data, exclude: Ids) -> Sequence[str]:
+    """Before any selection."""
+    try:
+        return read_study(data).participants
+    except InputError:  # a selection may part data that cannot be read as one study
+        return [exclude] if isinstance(exclude, str) else exclude or []
+
+
 def _name_missing_pictures(study: Study) -> None:
     single = (image for image, shown in study.stimuli.items() if shown.picture_count == 1)
     shown = set(study.viewings["image"])
@@ -120,7 +130,7 @@ def _name_missing_pictures(study: Study) -> None:
 
 
 def completed(study: Study, detector: str | None = None) -> Study:
-    """With what its samples tell: fixations, unless it has its own, and each viewing's loss."""
+    """Adds each viewing's share of lost samples, and fixations unless it has its own."""
     if study.fixations is None or detector:
         preset = detector or study.detector
         study = replace(study, fixations=_detected(study, preset), detector=preset, detected=True)
@@ -129,8 +139,8 @@ def completed(study: Study, detector: str | None = None) -> Study:
     if study.samples is None:
         return study
     shares = [
-        lost_share(one.points, rate_hz=one.rate_hz, end_ms=one.end_ms)
-        for one in sampled_viewings(study.viewings, study.samples)
+        lost_share(viewing.points, rate_hz=viewing.rate_hz, end_ms=viewing.end_ms)
+        for viewing in sampled_viewings(study.viewings, study.samples)
     ]
     filled = study.viewings["lost_share"].fill_null(pl.Series(shares, dtype=pl.Float64))
     return replace(study, viewings=study.viewings.with_columns(filled))
