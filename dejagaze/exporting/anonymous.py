@@ -53,14 +53,12 @@ _Viewers = Mapping[str, Sequence[str]]
 """For each name, the participants who met it."""
 
 
-def anonymised(
-    study: Study, keep: Sequence[str], seed: int | None, other_ids: Sequence[str]
-) -> tuple[Study, pl.DataFrame]:
-    """The study, and the old and new ids. Picture files are left out, since they hold metadata.
-
-    `other_ids` are those of people who are not exported. A picture may be named after them too.
-    """
-    identifiers, random = Identifiers(study.participants, other_ids), np.random.default_rng(seed)
+def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Study, pl.DataFrame]:
+    """The study, and the old and new ids. Picture files are left out, since they hold metadata."""
+    identifiers, random = (
+        Identifiers(study.participants, study.left_out),
+        np.random.default_rng(seed),
+    )
     tables = _shared_columns(study, keep, identifiers)
     ids = _new_ids(study.participants, random)
     viewings, few = tables["viewings"], max(1, FEW * len(ids))
@@ -118,6 +116,7 @@ def anonymised(
         study,
         name="study",
         unfiltered=None,
+        left_out=(),
         viewings=cleaned(viewings),
         fixations=cleaned(tables["fixations"]) if "fixations" in tables else None,
         samples=cleaned(tables["samples"]) if "samples" in tables else None,

@@ -95,13 +95,12 @@ def export(
         raise InputError(f"{key}: the key must be a new file outside {folder}; name another")
     refuse_used_folder(folder)
     study = completed(read_study(data, where, exclude, each_eye=True))
-    other_ids = _all_ids(data, exclude) if anonymise and (where or exclude) else []
     if not anonymise:
         _name_missing_pictures(study)
     with working("Writing"), new_folder(folder) as draft:
         if anonymise:
             columns = [keep] if isinstance(keep, str) else keep
-            study, ids = anonymised(study, columns, seed, other_ids)
+            study, ids = anonymised(study, columns, seed)
         if format == "bids":
             fill_bids_folder(study, draft, distance_mm)
         else:
@@ -112,14 +111,6 @@ def export(
     if study.simulated:
         caution("This gaze is simulated, and the export says so.")
     return folder
-
-
-def _all_ids(data: Data, exclude: Ids) -> Sequence[str]:
-    """Before any selection."""
-    try:
-        return read_study(data).participants
-    except InputError:  # a selection may part data that cannot be read as one study
-        return [exclude] if isinstance(exclude, str) else exclude or []
 
 
 def _name_missing_pictures(study: Study) -> None:

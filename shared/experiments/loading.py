@@ -12,7 +12,13 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.experiment import Experiment
 from dejagaze.shared.experiments.images import find_images, load_stimuli, load_stimulus
 from dejagaze.shared.experiments.layout import Layout, read_layout
-from dejagaze.shared.experiments.phases import DemoPhase, EndSession, Interlude, Phase, TrialPhase
+from dejagaze.shared.experiments.phases import (
+    DemoPhase,
+    EndSession,
+    Interlude,
+    PhaseSettings,
+    TrialPhase,
+)
 from dejagaze.shared.experiments.phases_txt import PHASES_FILE, PhasesText
 from dejagaze.shared.experiments.schema import CategoryTable, SetupFile, read_tables
 from dejagaze.shared.gaze.geometry import Stimulus
@@ -24,9 +30,9 @@ from dejagaze.shared.storage.text import decode
 EXPERIMENT_FILE = "experiment.toml"
 DEMO_IMAGE = re.compile(r"demo-[0-9a-f]{8}\.\w+")
 """The id that the picture of a demo phase is given."""
-PHASE_TYPES: tuple[type[Phase], ...] = (*PARADIGMS, *get_args(Interlude), EndSession)
+PHASE_TYPES: tuple[type[PhaseSettings], ...] = (*PARADIGMS, *get_args(Interlude), EndSession)
 if TYPE_CHECKING:
-    AnyPhase = Phase
+    AnyPhase = PhaseSettings
 else:
     AnyPhase = Union[PHASE_TYPES]  # noqa: UP007 (the members are known only when it runs)
 
@@ -90,7 +96,7 @@ class _TomlFile:
     def __init__(self, file: Path) -> None:
         self.setup_file = file
         self.setup = read_tables(file, ExperimentFile, PHASE_TYPES)
-        self.phases: Sequence[Phase] = self.setup.phases
+        self.phases: Sequence[PhaseSettings] = self.setup.phases
         self.categories = self.setup.categories
         self.places = [f"{file}: phase {number + 1}" for number in range(len(self.phases))]
         self.text = decode(file.read_bytes(), file)

@@ -18,13 +18,13 @@ Wording = Annotated[str, Meta(min_length=1, max_length=2000)]
 Name = Annotated[str, Meta(min_length=1, max_length=200)]
 
 
-class Phase(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
+class PhaseSettings(Struct, frozen=True, forbid_unknown_fields=True, tag_field="kind"):
     @property
     def kind(self) -> str:
         return str(self.__struct_config__.tag)
 
 
-class TrialPhase(Phase, frozen=True, kw_only=True):
+class TrialPhase(PhaseSettings, frozen=True, kw_only=True):
     """Each paradigm adds its own settings to these."""
 
     question: Wording | None = None
@@ -44,35 +44,35 @@ class TrialPhase(Phase, frozen=True, kw_only=True):
         return self.cross_ms if isinstance(self.cross_ms, tuple) else (self.cross_ms,) * 2
 
 
-class EndSession(Phase, frozen=True, tag="end_session"):
+class EndSession(PhaseSettings, frozen=True, tag="end_session"):
     pass
 
 
-class InstructionPhase(Phase, frozen=True, tag="instruction"):
+class InstructionPhase(PhaseSettings, frozen=True, tag="instruction"):
     text: Wording
     duration_ms: DurationMs | None = None
     """None: until the continue key. The thesis calls that a key trigger."""
 
 
-class EyeTriggerPhase(Phase, frozen=True, tag="eye_trigger"):
+class EyeTriggerPhase(PhaseSettings, frozen=True, tag="eye_trigger"):
     radius_deg: Limit = 2.0
     dwell_ms: DurationMs = 500.0
     timeout_ms: DurationMs = 30_000.0
 
 
-class HeadPositionPhase(Phase, frozen=True, tag="head_position"):
+class HeadPositionPhase(PhaseSettings, frozen=True, tag="head_position"):
     text: Wording = "Sit so that both dots are green, and then press {continue}."
     distance_mm: Annotated[float, Meta(ge=200, le=3000)] | None = None
     """From the tracker. None: the screen's distance."""
 
 
-class CalibrationPhase(Phase, frozen=True, tag="calibration"):
+class CalibrationPhase(PhaseSettings, frozen=True, tag="calibration"):
     text: Wording = "Look at each dot until it moves."
     dots: DotCount = 5
     dot_ms: DotMs = 1000.0
 
 
-class ValidationPhase(Phase, frozen=True, tag="validation"):
+class ValidationPhase(PhaseSettings, frozen=True, tag="validation"):
     text: Wording = "Look at each dot until it moves."
     dots: DotCount = 9
     dot_ms: DotMs = 1500.0
@@ -82,18 +82,18 @@ class ValidationPhase(Phase, frozen=True, tag="validation"):
     retry: bool = True
 
 
-class BreakPhase(Phase, frozen=True, tag="break"):
+class BreakPhase(PhaseSettings, frozen=True, tag="break"):
     text: Wording = "Take a short rest, and stay in your seat."
     ready_text: Wording = "Press {continue} when you are ready to go on."
     min_ms: Annotated[float, Meta(ge=0, le=7_200_000)] = 0.0
 
 
-class DemoPhase(Phase, frozen=True, tag="demo"):
+class DemoPhase(PhaseSettings, frozen=True, tag="demo"):
     image: Annotated[str, Meta(min_length=1)]
     """As written: a path from the experiment's folder. Once loaded: its id."""
 
 
-class ScorePhase(Phase, frozen=True, tag="score"):
+class ScorePhase(PhaseSettings, frozen=True, tag="score"):
     text: Wording = "Your score: {points}\n\n{right} of {answered} right\n\nPress {continue}."
 
 

@@ -14,7 +14,7 @@ from dejagaze.shared.experiments.phases import (
     DurationMs,
     EyeTriggerPhase,
     InstructionPhase,
-    Phase,
+    PhaseSettings,
     ScorePhase,
     TrialPhase,
     ValidationPhase,
@@ -33,7 +33,7 @@ INSTRUCTION_MS = 3000.0  # the thesis does not say
 AREA_SHARE = 0.9
 
 _STUDY = StudyPhase(duration_ms=IMAGE_MS, cross_ms=CROSS_MS)
-PHASES: dict[str, Phase] = {
+PHASES: dict[str, PhaseSettings] = {
     "instruction": InstructionPhase("", INSTRUCTION_MS),
     "keytrigger": InstructionPhase(""),
     "eyetrigger": EyeTriggerPhase(),
@@ -58,7 +58,7 @@ class PhasesText:
         self._file = file
         self._texts: dict[Path, str] = {}
         self._scripts: dict[int, Path] = {}
-        self.phases: list[Phase] = []
+        self.phases: list[PhaseSettings] = []
         self.places: list[str] = []
         self.categories: tuple[CategoryTable, ...] = ()
         for place, word, rest in self._lines(file):
@@ -100,7 +100,7 @@ class PhasesText:
         )
         return msgspec.structs.replace(setup, window=window)
 
-    def _phase(self, place: str, word: str, rest: str) -> Phase:
+    def _phase(self, place: str, word: str, rest: str) -> PhaseSettings:
         if word not in PHASES:
             raise InputError(f"{place}: unknown phase {word!r}; {suggest(word, PHASES)}")
         match phase := PHASES[word]:

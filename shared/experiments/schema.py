@@ -13,7 +13,7 @@ from msgspec import Meta, Struct, field
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.experiments.exclusion import Exclusion
 from dejagaze.shared.experiments.keys import Keys
-from dejagaze.shared.experiments.phases import Name, Phase
+from dejagaze.shared.experiments.phases import Name, PhaseSettings
 from dejagaze.shared.gaze.geometry import Pixels, ScreenTable
 from dejagaze.shared.storage.text import read_toml
 
@@ -68,7 +68,7 @@ SINGLE_TABLES: dict[str, type[Struct]] = {
 }
 
 
-def read_tables(file: Path, kind: type[File], phases: Iterable[type[Phase]] = ()) -> File:
+def read_tables(file: Path, kind: type[File], phases: Iterable[type[PhaseSettings]] = ()) -> File:
     # Untyped first, so that a newer file is named as such and not by its first unknown key.
     raw = read_toml(file, dict[str, Any])
     if isinstance(version := raw.get("format"), int) and version > FORMAT:
@@ -80,7 +80,7 @@ def read_tables(file: Path, kind: type[File], phases: Iterable[type[Phase]] = ()
 
 
 def _check_spelling(
-    raw: dict[str, Any], whole: type[Struct], phases: Iterable[type[Phase]], file: Path
+    raw: dict[str, Any], whole: type[Struct], phases: Iterable[type[PhaseSettings]], file: Path
 ) -> None:
     """Offer the nearest key, kind or role, which the typed reader cannot."""
 

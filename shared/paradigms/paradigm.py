@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from dejagaze.shared.experiments.keys import Keys
 from dejagaze.shared.experiments.layout import Layout
-from dejagaze.shared.experiments.phases import Phase, TrialPhase
+from dejagaze.shared.experiments.phases import PhaseSettings, TrialPhase
 from dejagaze.shared.experiments.schema import CategoryTable
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.paradigms.trial import Assignment, History, Trial
@@ -26,7 +26,7 @@ class Design:
     seed: int
     layout: Layout
     keys: Keys
-    phases: Sequence[Phase]
+    phases: Sequence[PhaseSettings]
     pictures: Mapping[str, Stimulus]
     """Every picture of the images folder, by its path there, as it lies when shown alone."""
     categories: Sequence[CategoryTable] = ()

@@ -13,7 +13,7 @@ from dejagaze.shared.experiments.phases import (
     CalibrationPhase,
     HeadPositionPhase,
     InstructionPhase,
-    Phase,
+    PhaseSettings,
     ValidationPhase,
 )
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
@@ -91,7 +91,7 @@ def search_experiment(settings: Settings, models: list[Model]) -> Experiment:
     source, index = only_model(settings), index_folder(Path(str(settings.search)))
     columns, rows = settings.columns_and_rows
     pages = replace(TIMING, columns=columns, rows=rows, pages=page_count(index, settings))
-    setting_up: list[Phase] = [HeadPositionPhase(), CalibrationPhase(), ValidationPhase()]
+    setting_up: list[PhaseSettings] = [HeadPositionPhase(), CalibrationPhase(), ValidationPhase()]
     design = Design(
         file=source,
         seed=settings.seed,

@@ -34,7 +34,7 @@ SPOT_COUNT = 5
 
 
 @dataclass(frozen=True)
-class Target:
+class Spot:
     box: Box
     familiarity: float = 0.0
     dullness: float = 0.0
@@ -75,7 +75,7 @@ class EyePath:
         self.saccade(cross)
         self.fixate(max(leave_ms - self.times_ms[-1], MIN_FIXATION_MS))
 
-    def explore(self, targets: Sequence[Target], memory: float, until_ms: float) -> None:
+    def explore(self, targets: Sequence[Spot], memory: float, until_ms: float) -> None:
         """Look from part to part. A remembered image is scanned more widely, and in more haste."""
         random, traits = self.random, self.traits
         # Some new images are scanned widely too, so no measure, however clever, reads memory clean.
@@ -110,7 +110,7 @@ class EyePath:
             self.fixate(max(duration_ms, MIN_FIXATION_MS))
 
     def _next_target(
-        self, targets: Sequence[Target], current: int | None, appeal: list[float], reach_px: float
+        self, targets: Sequence[Spot], current: int | None, appeal: list[float], reach_px: float
     ) -> int:
         """Near parts draw the eye more than far ones, and fresh ones more than visited ones."""
         weights = [
@@ -134,13 +134,13 @@ class EyePath:
         self.points.append(point)
 
 
-def interesting_spots(image: str, stimulus: Stimulus, screen: Screen) -> list[Target]:
+def interesting_spots(image: str, stimulus: Stimulus, screen: Screen) -> list[Spot]:
     """Stand-ins for parts where none are known: the same places for everyone."""
     width, height = screen.width_px, screen.height_px
     box = stimulus.box or Box(0.25 * width, 0.15 * height, 0.5 * width, 0.7 * height)
     random = Random(image)
     return [
-        Target(
+        Spot(
             Box(
                 box.left + random.uniform(0.05, 0.7) * box.width,
                 box.top + random.uniform(0.05, 0.7) * box.height,

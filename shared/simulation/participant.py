@@ -9,7 +9,7 @@ from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Samples
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.paradigms.trial import Trial
-from dejagaze.shared.simulation.looking import EyePath, Target, interesting_spots
+from dejagaze.shared.simulation.looking import EyePath, Spot, interesting_spots
 from dejagaze.shared.simulation.searching import CRITERION, PageSearch, draw_habits
 from dejagaze.shared.simulation.sensor import Sensor
 from dejagaze.shared.simulation.traits import draw_traits
@@ -142,10 +142,10 @@ class SimulatedParticipant:
         self._now_ms, self._gaze = end_ms, path.points[-1]
         return samples
 
-    def _targets(self, trial: Trial, stimulus: Stimulus) -> list[Target]:
+    def _targets(self, trial: Trial, stimulus: Stimulus) -> list[Spot]:
         if trial.pictures:
             return [
-                Target(
+                Spot(
                     item.box,
                     dullness=self._effect * (name in self._images or item.name == trial.target),
                 )
@@ -153,7 +153,7 @@ class SimulatedParticipant:
             ]
         family = stimulus.category or trial.image
         targets = [
-            Target(item.box, self._effect * ((family, item.name) in self._parts))
+            Spot(item.box, self._effect * ((family, item.name) in self._parts))
             for item in stimulus.items
         ]
         if len(targets) < 2:

@@ -73,6 +73,8 @@ def _selected(found: list[_Found], name: str, selection: Selection, each_eye: bo
     if selection or earlier:
         keys = (chosen if selection else viewings).select(pl.struct(KEY)).to_series()
         study = study.filter(pl.struct(KEY).is_in(keys.implode()))
+        left_out = sorted({*viewings["participant"]} - {*study.participants})
+        study = replace(study, left_out=tuple(left_out))
     return study
 
 

@@ -32,7 +32,7 @@ def _twins(gaze: pl.DataFrame) -> list[tuple[str, str]]:
         .agg(mark=pl.struct(x.sum(), y.sum(), xy=(x * y).sum()).hash(), places=x.n_unique())
         .filter(pl.col("places") >= FEWEST_PLACES)
         .select("participant", "mark")
-        .unique()
+        .unique(keep="none")  # what one person repeats exactly is a script's path, and no gaze
         .with_columns(count=pl.len().over("participant"))
         .sort("participant")
         .with_columns(pl.col("participant", "count").first().over("mark").name.prefix("first_"))

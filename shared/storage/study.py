@@ -76,6 +76,8 @@ class Study:
     """Whether its fixations were detected with that preset, and did not come ready-made."""
     unfiltered: "Study | None" = None
     """All the viewings of its participants, if a filter has left some of them out."""
+    left_out: tuple[str, ...] = ()
+    """The participants whom a filter removed. An anonymous export must hide their ids too."""
 
     def __repr__(self) -> str:
         gaze = [name for name in ("fixations", "samples") if getattr(self, name) is not None]
@@ -104,13 +106,14 @@ class Study:
             raise InputError(f"{self.name}: no viewing meets the conditions; loosen them")
         people = pl.col("participant").is_in(viewings["participant"].unique().to_list())
         whole = (self.unfiltered or self)._with_gaze_of(lambda table: table.filter(people))
+        left_out = (*self.left_out, *sorted({*self.participants} - {*whole.participants}))
         if whole.viewings.height == viewings.height:
-            return replace(whole, viewings=viewings)
+            return replace(whole, viewings=viewings, left_out=left_out)
         keys = viewings.select(KEY)
         part = self._with_gaze_of(
             lambda table: table.join(keys, KEY, "semi", maintain_order="left")
         )
-        return replace(part, unfiltered=whole)
+        return replace(part, unfiltered=whole, left_out=left_out)
 
     def of_participants(self, participants: Sequence[str]) -> "Study":
         return self.filter(pl.col("participant").is_in(participants))

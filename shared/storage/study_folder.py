@@ -42,6 +42,7 @@ TABLES = ("viewings", "fixations", "samples", "items", "placements", "participan
 BOX = ("left", "top", "width", "height")
 ITEM_TYPES = {"image": pl.String(), "item": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
 PLACEMENT_TYPES = {"image": pl.String(), **dict.fromkeys(BOX, pl.Float64())}
+REASONS = ("aborted", "excluded")
 OUR_TYPES = SESSION_TYPES | PAGE_TYPES | LIVE_TYPES
 
 TableFormat = Literal["csv", "parquet"]
@@ -185,9 +186,7 @@ def _read_viewings(folder: Path) -> pl.DataFrame:
 
 def checked_viewings(table: pl.DataFrame, path: Path) -> pl.DataFrame:
     """In order, and free of the faults that no single cell shows."""
-    table = table.with_columns(
-        pl.col("phase").str.to_lowercase(), *map(_reason, ("aborted", "excluded"))
-    )
+    table = table.with_columns(pl.col("phase").str.to_lowercase(), *map(_reason, REASONS))
     table = table.with_columns(_as_ours(table[name]) for name in OUR_TYPES if name in table.columns)
     if table.is_empty():
         raise InputError(f"{path}: no rows; a study needs one row for each viewing")
@@ -215,37 +214,46 @@ def with_participants(viewings: pl.DataFrame, folder: Path) -> pl.DataFrame:
     """With the columns of the folder's `participants` table, if it has one."""
     if (path := _find_table(folder, "participants")) is None:
         return viewings
-    people = read_table(path, {"participant": pl.String()}, required=["participant"])
-    people = people.rename(
-        lambda name: plain_name(name) if plain_name(name) in viewings.columns else name
-    )
-    people = people.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
-    ids = people["participant"].map_elements(plain_id, pl.String)
-    rows = {participant: row for row, participant in enumerate(ids)}
-    for participant in people["participant"].filter(ids.is_duplicated())[:1]:
-        raise InputError(f"{path}: participant {participant!r} appears twice; keep one row")
+    try:
+        people = _read_participants(path, viewings)
+    except InputError as error:  # the folder may hold a lab's own notes under this name
+        caution(f"Passed over {error}.")
+        return viewings
+    ids, names = people["participant"].to_list(), viewings["participant"]
+    rows = {plain_id(name): row for row, name in enumerate(ids)} | {
+        name: row for row, name in enumerate(ids)
+    }
     own = {
-        name: rows.get(plain_id(name))
-        for name in viewings["participant"].unique(maintain_order=True)
+        name: rows.get(name, rows.get(plain_id(name))) for name in names.unique(maintain_order=True)
     }
     if missing := [name for name, row in own.items() if row is None]:
         caution(f"{path}: has no row for {first_few(missing)}, so their cells are empty.")
     added = people.select(
-        pl.exclude("participant").gather(
-            viewings["participant"].replace_strict(own, return_dtype=pl.Int64)
-        )
+        pl.exclude("participant").gather(names.replace_strict(own, return_dtype=pl.Int64))
     )
-    for name in set(added.columns) & set(viewings.columns):
-        if name in VIEWING_TYPES:
-            raise InputError(f"{path}: {name!r} is a column of the viewings; rename it here")
-        differs = viewings[name].cast(pl.String) != added[name].cast(pl.String)
-        refuse_rows(
-            viewings.filter(differs), path, f"has another {name} in the viewings; correct one"
-        )
-        added = added.with_columns(
-            added[name].cast(pl.String).fill_null(viewings[name].cast(pl.String))
-        )
+    for column in set(added.columns) & set(viewings.columns):
+        kind = VIEWING_TYPES.get(column, pl.String())
+        ours, theirs = viewings[column].cast(kind), added[column].cast(kind)
+        if column not in REASONS:
+            problem = f"has another {column} in the viewings; correct either"
+            refuse_rows(viewings.filter(ours != theirs), path, problem)
+        filled = ours.fill_null(theirs)
+        added = added.with_columns(_as_ours(filled) if column in OUR_TYPES else filled)
     return viewings.with_columns(added.get_columns())
+
+
+def _read_participants(path: Path, viewings: pl.DataFrame) -> pl.DataFrame:
+    people = read_table(path, VIEWING_TYPES, required=["participant"])
+    for participant in people["participant"].filter(people["participant"].is_duplicated())[:1]:
+        raise InputError(f"{path}: participant {participant!r} appears twice; keep one row")
+    people = people.with_columns(pl.col(pl.String).str.strip_chars().replace("", None))
+    people = people.with_columns(map(_reason, REASONS))
+    people = people.drop(
+        name for name in VIEWING_TYPES if name != "participant" and not people[name].count()
+    )
+    return people.rename(
+        lambda name: plain_name(name) if plain_name(name) in viewings.columns else name
+    )
 
 
 def _reason(column: str) -> pl.Expr:

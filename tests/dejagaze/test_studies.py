@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import polars as pl
 import pytest
@@ -137,3 +138,23 @@ def test_the_detector_takes_plain_arrays_on_any_clock():
     assert found["duration_ms"].is_between(360, 400).all()
     with pytest.raises(dejagaze.InputError, match="in milliseconds"):
         dejagaze.detect_fixations([time / 1000 for time in time_ms], x, x, px_per_degree=38)
+
+
+def test_a_participants_table_can_exclude_and_one_of_another_kind_stops_nothing(grouped, caplog):
+    (grouped / "participants.csv").write_text("participant,excluded\nsim01,no\nsim02,asleep")
+    excluded = dejagaze.load(grouped).viewings.drop_nulls("excluded")
+    assert excluded.select("participant", "excluded").unique().rows() == [("sim02", "asleep")]
+    assert "has no row for sim03" in caplog.text
+
+    (grouped / "participants.csv").write_text("name,phone\nx,y")
+    assert "phone" not in dejagaze.load(grouped).viewings.columns
+    assert "Passed over" in caplog.text
+
+
+def test_an_anonymous_export_hides_the_ids_that_a_filter_removed(cohort, tmp_path):
+    study = dejagaze.load(cohort)
+    image = study.viewings["image"][0]
+    named = study.viewings.with_columns(pl.col("image").replace(image, "friend-of-sim06.png"))
+    others = replace(study, viewings=named).filter(pl.col("participant") != "sim06")
+    folder = dejagaze.export(others, tmp_path / "shared", anonymise=True)
+    assert "sim06" not in (folder / "viewings.csv").read_text()
