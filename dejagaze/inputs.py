@@ -31,7 +31,10 @@ def read_study(
     if not all(isinstance(path, str | os.PathLike) for path in paths):
         raise InputError("`data` must be a study from `load`, a path, or a list of paths")
     with working("Reading"):
-        return load_data([Path(path) for path in paths], selection, each_eye=each_eye)
+        study = load_data([Path(path) for path in paths], selection, each_eye=each_eye)
+    if len(paths) > 1:
+        refuse_same_gaze(study)
+    return study
 
 
 def read_dataset(study: Study, detector: str | None) -> Dataset:

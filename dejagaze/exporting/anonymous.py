@@ -14,6 +14,7 @@ from dejagaze.exporting.identifiers import Identifiers
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.arrays import SAMPLE_COLUMNS
 from dejagaze.shared.gaze.geometry import Item
+from dejagaze.shared.paradigms.trial import PRACTICE
 from dejagaze.shared.storage.cells import ANSWERS
 from dejagaze.shared.storage.page_columns import (
     LIVE_TYPES,
@@ -99,7 +100,10 @@ def anonymised(study: Study, keep: Sequence[str], seed: int | None) -> tuple[Stu
                 for column in renamed.keys() & table.columns
             ),
             *(
-                pl.when(pl.col(column).is_not_null()).then(pl.lit(WITHHELD)).alias(column)
+                pl.when(pl.col(column) != PRACTICE)
+                .then(pl.lit(WITHHELD))
+                .otherwise(column)
+                .alias(column)
                 for column in REASONS.intersection(table.columns).difference(keep)
             ),
         ).sort(KEY, maintain_order=True)

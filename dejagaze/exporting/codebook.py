@@ -36,6 +36,8 @@ MEANINGS = {
     "studied": ("", "The earlier picture that this one stands for, such as a lure's original"),
     "lag": ("trials", "Since the picture was last shown; 1 if that was the trial before"),
     "delay_s": ("s", "From the picture's last onset to this one"),
+    "studied_lag": ("trials", "As lag, but since the picture in studied was last shown"),
+    "studied_delay_s": ("s", "As delay_s, but since the picture in studied was last shown"),
     "onset_s": ("s", "From the start of the session to the picture's onset"),
     "blank_ms": ("ms", "The last part of the viewing, in which the screen was blank"),
     "validation_error_deg": ("deg", "The mean error of the latest validation before the viewing"),

@@ -79,7 +79,7 @@ class Classifier(Service):
     ) -> Panel:
         """The person's baseline goes on from their earlier sessions, as it does offline."""
         panel = Panel(self._candidates, start, roster, recorded)
-        for path in earlier_recordings(self.settings.out, start):
+        for path in earlier_recordings(Path(self.settings.out), start):
             with open_recording(path) as recording:
                 for scanpath in recording.messages(Scanpath):
                     list(panel.score(scanpath))

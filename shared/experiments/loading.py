@@ -21,12 +21,15 @@ from dejagaze.shared.experiments.phases import (
 )
 from dejagaze.shared.experiments.phases_txt import PHASES_FILE, PhasesText
 from dejagaze.shared.experiments.schema import CategoryTable, SetupFile, read_tables
+from dejagaze.shared.experiments.slips import likely_slips
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.paradigms.paradigm import Design, Paradigm
 from dejagaze.shared.paradigms.registry import PARADIGMS
 from dejagaze.shared.paradigms.trial import Assignment
 from dejagaze.shared.storage.text import decode
+from dejagaze.shared.terminal import caution
 
+MOST_SLIPS = 10
 EXPERIMENT_FILE = "experiment.toml"
 DEMO_IMAGE = re.compile(r"demo-[0-9a-f]{8}\.\w+")
 """The id that the picture of a demo phase is given."""
@@ -142,9 +145,12 @@ def _check_lists(experiment: Experiment) -> None:
                 f"{paradigm.place}: {paradigm.settings.table} lacks list {number}; "
                 f"every table with lists needs all of {wanted[0]} to {wanted[-1]}"
             )
-    if not experiment.participants:  # a person's own tables are checked when they take part
-        for number, group in product(range(len(lists) or 1), experiment.groups_or_none):
-            experiment.planned(Assignment(number, group=group))
+    if experiment.participants:  # a person's own tables are checked when they take part
+        return
+    people = product(range(len(lists) or 1), [""], experiment.groups_or_none)
+    slips = (slip for person in people for slip in likely_slips(experiment, Assignment(*person)))
+    for slip in list(dict.fromkeys(slips))[:MOST_SLIPS]:
+        caution(f"Check {slip}.")
 
 
 def _find_file(path: Path) -> Path:

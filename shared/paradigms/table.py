@@ -18,6 +18,7 @@ from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.ids import plain_id
 from dejagaze.shared.paradigms.paradigm import Design, Paradigm, shuffled
 from dejagaze.shared.paradigms.trial import PRACTICE, Assignment, Trial
+from dejagaze.shared.terminal import caution
 
 PLACEHOLDER = re.compile(r"\{(\w*)\}")
 WHO = {"list": r"\d{1,6}", "group": "[^/]+", "participant": "[^/]+"}
@@ -58,6 +59,9 @@ class TrialTable(Paradigm[TablePhase]):
             )
             for file, whom in self._files()
         ]
+        columns = [set(trials[0].variables) for _, trials in self._tables]
+        for column in sorted(set.union(*columns) - set.intersection(*columns)):
+            caution(f"Check {self.place}: only some of its tables have the column {column!r}.")
         named = {name: {whom[name] for whom, _ in self._tables if name in whom} for name in WHO}
         self.lists = set(map(int, named["list"]))
         self.groups, self.participants = named["group"], named["participant"]

@@ -70,6 +70,8 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     aborted: str | None = None
     excluded: str | None = None
     variables: dict[str, str | None] = {}
+    shown_s: float = 0.0
+    """When it was shown, on a clock that runs through all of the person's sessions."""
 
     @property
     def shown(self) -> tuple[str, ...]:

@@ -28,13 +28,20 @@ MOST_NAMED = 3
 
 
 def same_design(experiment: Experiment, detector: str, earlier: Sequence[Earlier]) -> list[Earlier]:
-    """Those of the sessions that had this design. If there are some and none had, it raises."""
-    same = [past for past in earlier if not any(design_changes(experiment, detector, past))]
-    # A tolerance would add up from session to session, so each of them must agree.
-    apart = [past for past in same if not experiment.screen.matches(past.start.setup.screen)]
-    if not earlier or (same and not apart):
-        return same
-    past = (apart or earlier)[-1]
+    """The sessions that had this design. It raises if the study so far had another."""
+    differs = [any(design_changes(experiment, detector, past)) for past in earlier]
+    # Format 1 gave one name to all studies of a ready design, so some may be another study's.
+    if not all(differs) and not all(past.planned for past in earlier):
+        earlier = [past for past, other in zip(earlier, differs, strict=True) if not other]
+        differs = [False] * len(earlier)
+    unlike = [
+        past
+        for past, other in zip(earlier, differs, strict=True)
+        if other or not experiment.screen.matches(past.start.setup.screen)
+    ]
+    if not unlike:
+        return list(earlier)
+    past = unlike[-1]
     changes = list(design_changes(experiment, detector, past)) or [
         _screen_change(experiment.screen, past)
     ]

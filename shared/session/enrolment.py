@@ -1,6 +1,7 @@
 """Gives a new session its participant, list and history, from what its folder already holds."""
 
 import re
+from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +13,6 @@ from dejagaze.shared.session.design_changes import design_changes, same_design
 from dejagaze.shared.session.earlier import Earlier, earlier_sessions
 from dejagaze.shared.storage.given_ids import given_ids, note_given_id
 from dejagaze.shared.storage.locks import is_running
-from dejagaze.shared.storage.recording import earlier_recordings
 from dejagaze.shared.terminal import caution
 
 
@@ -23,25 +23,33 @@ class Enrolment:
         for error in damaged.values():
             caution(f"Passed over {error}.")
         # A session that ended before its first picture used up neither a person nor a list.
-        self._sessions = [past for past in sessions if past.onsets or is_running(past.path)]
+        begun = [past for past in sessions if past.onsets or is_running(past.path)]
+        # Of several copies of one recording, the fullest stands for the session.
+        fullest = {
+            past.start.session: past
+            for past in sorted(begun, key=lambda past: (past.finished, len(past.onsets)))
+        }
+        self._sessions = [past for past in begun if fullest[past.start.session] is past]
         noted = given_ids(folder)
         for past in self._sessions:
-            if past.onsets and past.path not in noted:
+            if past.onsets and past.start.session not in noted:
                 note_given_id(past.path, past.start)
-        readable = {past.path for past in sessions}
-        self._used = {path: path.name.partition("_")[0] for path in damaged if "_" in path.name}
-        self._used |= {
-            path: given.participant
-            for path, given in noted.items()
-            # A pilot that was deleted leaves its id to a real person.
-            if path not in readable and (simulated or not given.simulated)
+        readable = {past.start.session for past in sessions}
+        self._missing = {
+            path.stem: path.name.partition("_")[0] for path in damaged if "_" in path.name
         }
-        self._used |= {past.path: past.start.participant for past in self._sessions}
+        """By session, the ids of those whose recording is damaged or gone."""
+        self._missing |= {
+            session: given.participant
+            for session, given in noted.items()
+            # A pilot that was deleted leaves its id to a real person.
+            if session not in readable and (simulated or not given.simulated)
+        }
 
     def enrol(
         self, experiment: Experiment, detector: str, wanted: str | None, group: str | None
-    ) -> tuple[Assignment, list[Path]]:
-        """The person, and the recordings of their earlier sessions."""
+    ) -> tuple[Assignment, list[Earlier]]:
+        """The person, and their earlier sessions."""
         # Pilots and real people count apart.
         namesakes = [
             past
@@ -49,54 +57,59 @@ class Enrolment:
             if (past.start.experiment, past.start.setup.simulated)
             == (experiment.name, self._simulated)
         ]
+        namesakes = same_design(experiment, detector, namesakes)
         own = [past for past in namesakes if _alike(past.start.participant, wanted)]
+        if experiment.session_count > 1:
+            self._refuse_missing_sessions(wanted)
         if own and len(own[-1].start.earlier) + 1 < experiment.session_count:
-            return self._returning(own, experiment, detector, group)
+            return self._returning(own[-1], group), own
         participant, group = self.new_id(wanted), experiment.group_named(group)
-        peers = [
-            past
-            for past in same_design(experiment, detector, namesakes)
-            if _alike(past.start.group, group)
-        ]
+        peers = [past for past in namesakes if _alike(past.start.group, group)]
         used = {past.start.list_number for past in peers}
         list_number = next(number for number in count() if number not in used)
         return Assignment(list_number, participant, peers[0].start.group if peers else group), []
 
     def new_id(self, wanted: str | None) -> str:
         """The id that is wanted, if nobody has had it; or else the number after the highest."""
-        used = {plain_id(participant): path for path, participant in self._used.items()}
+        used = {
+            name: f"had the removed recording {session}" for session, name in self._missing.items()
+        }
+        for past in self._sessions:
+            state = "finished" if past.finished else "unfinished, so --resume goes on with it"
+            used[past.start.participant] = (
+                f"already has the recording {past.path.stem} "
+                f"(of {past.start.experiment!r}, {state})"
+            )
         if wanted is None:
-            numbers = (int(plain[1:]) for plain in used if re.fullmatch(r"p\d+", plain))
+            numbers = (
+                int(plain[1:]) for plain in map(plain_id, used) if re.fullmatch(r"p\d+", plain)
+            )
             return f"p{max(numbers, default=0) + 1:02}"
-        if (path := used.get(plain_id(wanted))) is None:
-            return wanted
-        taken = self._used[path]
-        alike = "" if taken == wanted else f", and {wanted!r} is too like it"
-        state = "already has the recording" if path.exists() else "had the removed recording"
-        raise InputError(
-            f"{self._folder}: participant {taken!r} {state} {path.stem}{alike}; "
-            f"give another id{', or --resume' * path.exists()}"
-        )
+        for taken in filter(partial(_alike, wanted), used):
+            alike = "" if taken == wanted else f", and {wanted!r} is too like it"
+            raise InputError(
+                f"{self._folder}: participant {taken!r} {used[taken]}{alike}; "
+                "for a new person, give another id"
+            )
+        return wanted
 
-    def _returning(
-        self, own: list[Earlier], experiment: Experiment, detector: str, group: str | None
-    ) -> tuple[Assignment, list[Path]]:
-        last = own[-1]
+    def _refuse_missing_sessions(self, wanted: str | None) -> None:
+        """Such a session showed pictures too, and to give it again would show them twice."""
+        for session, participant in self._missing.items():
+            if _alike(participant, wanted):
+                raise InputError(
+                    f"{self._folder}: participant {participant!r} had the session {session}; put "
+                    "its recording back in this folder, or for a new person, give another id"
+                )
+
+    def _returning(self, last: Earlier, group: str | None) -> Assignment:
         place = f"{self._folder}: participant {last.start.participant!r}"
         if not last.finished:
-            raise InputError(f"{place} has not finished session {len(own)}; go on with --resume")
+            number = len(last.start.earlier) + 1
+            raise InputError(f"{place} has not finished session {number}; go on with --resume")
         if group and not _alike(group, last.start.group):
             raise InputError(f"{place} is in the group {last.start.group!r}; leave out --group")
-        # A removed session showed pictures too, and to give it again would show them twice.
-        kept = {past.path for past in own}
-        for path, participant in self._used.items():
-            if path not in kept and _alike(participant, last.start.participant):
-                raise InputError(
-                    f"{place} also had the session {path.stem}; put its recording back"
-                )
-        for past in own:
-            same_design(experiment, detector, [past])
-        return last.person, [past.path for past in own]
+        return last.person
 
     def refuse_replay_of(self, participant: str) -> None:
         for past in self._sessions:
@@ -109,14 +122,15 @@ class Enrolment:
 
 def resumed_person(
     past: Earlier, experiment: Experiment, detector: str
-) -> tuple[Assignment, list[Path]]:
+) -> tuple[Assignment, list[Earlier]]:
     same_text = experiment.text == past.start.experiment_text
     if not same_text or any(design_changes(experiment, detector, past)):
         raise InputError(
             f"{experiment.design.file}: it, its tables or its images differ from {past.path}; "
             "restore them"
         )
-    earlier = earlier_recordings(past.path.parent, past.start)
+    sessions = {other.start.session: other for other in earlier_sessions(past.path.parent)[0]}
+    earlier = [sessions[session] for session in past.start.earlier if session in sessions]
     if len(earlier) < len(past.start.earlier):
         raise InputError(
             f"{past.path}: needs {', '.join(past.start.earlier)} beside it; put it back"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from pathlib import Path
 
-from dejagaze.shared.bus.messages import Onset, Outcome
+from dejagaze.shared.bus.messages import Outcome
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.experiments.experiment import Experiment
 from dejagaze.shared.experiments.loading import load_experiment
@@ -13,14 +13,15 @@ from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.paradigms.trial import Assignment, History, Trial
 from dejagaze.shared.session.demo import demo_experiment
+from dejagaze.shared.session.earlier import Earlier
 from dejagaze.shared.session.enrolment import Enrolment, resumed_person
 from dejagaze.shared.session.plan import Plan, PlannedInterlude, Step
 from dejagaze.shared.session.resuming import find_interrupted, refuse_unsafe_resume
 from dejagaze.shared.session.search_plan import search_experiment
 from dejagaze.shared.session.settings import Settings
-from dejagaze.shared.storage.interruptions import maybe_shown
 from dejagaze.shared.storage.model_file import load_model
 from dejagaze.shared.storage.recording import Recording, open_recording
+from dejagaze.shared.storage.showings import maybe_shown, shown_trials
 
 
 def plan_session(settings: Settings, lock_folder: Callable[[], None] = lambda: None) -> Plan:
@@ -65,15 +66,7 @@ def plan_session(settings: Settings, lock_folder: Callable[[], None] = lambda: N
 
 
 def recall_history(history: History, recording: Recording) -> None:
-    history.add(
-        Trial(
-            number=onset.trial,
-            image=onset.image,
-            pictures=onset.pictures,
-            duration_ms=onset.planned_ms or 0,
-        )
-        for onset in recording.messages(Onset)
-    )
+    history.add(shown_trials(recording)[len(history.trials) :])
     history.answers |= {outcome.trial: outcome.answer for outcome in recording.messages(Outcome)}
     history.doubtful.update(maybe_shown(recording))
 
@@ -81,13 +74,13 @@ def recall_history(history: History, recording: Recording) -> None:
 def _plan(
     experiment: Experiment,
     person: Assignment,
-    earlier: Sequence[Path],
+    earlier: Sequence[Earlier],
     settings: Settings,
     detector: str,
 ) -> Plan:
     history, session = History(), len(earlier) + 1
-    for path in earlier:
-        with open_recording(path) as recording:
+    for past in earlier:
+        with open_recording(past.path) as recording:
             recall_history(history, recording)
     planned = experiment.planned(person)
     trials = [trial for trial in planned if trial.session == session]
@@ -118,7 +111,7 @@ def _plan(
         picture_hashes={image: str(picture.sha256) for image, picture in known.items()},
         steps=list(_steps(experiment, session, trials)),
         experiment=experiment,
-        earlier=tuple(path.stem for path in earlier),
+        earlier=tuple(past.start.session for past in earlier),
         history=history,
         by_mouse=settings.tracker == "mouse",
         is_search=settings.search is not None,

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.experiments.experiment import Experiment
@@ -14,7 +15,7 @@ from dejagaze.shared.paradigms.trial import Assignment, History, Trial
 from dejagaze.shared.simulation.participant import MAX_RATE_HZ, SimulatedParticipant
 from dejagaze.shared.storage.page_columns import PAGE_TYPES, pictures_cell
 from dejagaze.shared.storage.study import KEY, SAMPLE_TYPES, Study
-from dejagaze.shared.storage.viewings_table import Shown, viewings_table
+from dejagaze.shared.storage.viewings_table import viewings_table
 
 MAX_SAMPLES = 100_000_000  # about 6 GB in memory
 LIKELY_MS_A_PICTURE = 600
@@ -104,7 +105,7 @@ def _take_part(
         now_ms, history.answers[trial.number] = viewed.end_ms, viewed.answer
         first, last = np.searchsorted(viewed.samples[:, TIME], (onset_ms, viewed.offset_ms))
         gaze.append(merge_eyes(viewed.samples[first:last], onset_ms))
-        shown.append(Shown(trial.shown, trial.session * BETWEEN_SESSIONS_S + onset_s))
+        shown.append(replace(trial, shown_s=trial.session * BETWEEN_SESSIONS_S + onset_s))
         rows.append(
             {
                 "participant": assigned.participant,

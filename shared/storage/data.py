@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 from msgspec.structs import astuple
 
+from dejagaze.shared.bus.messages import Start
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.storage.recorded_study import read_recorded_study
@@ -80,14 +81,23 @@ def _selected(found: list[_Found], name: str, selection: Selection, each_eye: bo
 
 def _earlier_sessions(found: list[_Found], each_eye: bool) -> list[_Found]:
     """Those that were not asked for. Live, they fed the person's baseline, so they do here too."""
-    paths = []
-    for path, study in found:
-        if path.is_file() and study.viewings["session"][0] > 1:
-            with open_recording(path) as recording:
-                paths += earlier_recordings(path.parent, recording.start())
-    asked = {path.resolve() for path, _ in found}
-    unasked = (path for path in dict.fromkeys(paths) if path.resolve() not in asked)
-    return [source for path in unasked for source in _studies_at(path, None, each_eye)]
+    files = [path for path, _ in found if path.is_file()]
+    if not any(study.viewings["session"][0] > 1 for path, study in found if path.is_file()):
+        return []
+    starts = {path: _start(path) for path in files}
+    held = {start.session for start in starts.values()}
+    earlier: list[_Found] = []
+    for path, start in starts.items():
+        for file in earlier_recordings(path.parent, start):
+            if (session := _start(file).session) not in held:
+                held.add(session)
+                earlier += _studies_at(file, None, each_eye)
+        for session in set(start.earlier) - held:
+            caution(
+                f"{path}: the earlier session {session} is missing, "
+                "so predictions may differ from the live ones."
+            )
+    return earlier
 
 
 def _name_experiments(study: Study) -> None:
@@ -120,14 +130,14 @@ def _studies_at(path: Path, participant: str | None, each_eye: bool) -> Iterator
         if len(files) > 1 and not file.stat().st_size:
             caution(f"{file}: is empty, and was passed over.")
             continue
-        wanted = participant is None or len(files) == 1 or _participant_of(file) == participant
+        wanted = participant is None or len(files) == 1 or _start(file).participant == participant
         if wanted and (study := read_recorded_study(file, each_eye=each_eye)):
             yield file, replace(study, viewings=with_participants(study.viewings, file.parent))
 
 
-def _participant_of(file: Path) -> str:
+def _start(file: Path) -> Start:
     with open_recording(file) as recording:
-        return recording.start().participant
+        return recording.start()
 
 
 def _joined(found: Sequence[_Found], name: str) -> Study:
@@ -138,13 +148,15 @@ def _joined(found: Sequence[_Found], name: str) -> Study:
             raise InputError(f"{first_path} and {path} cannot be pooled: {difference}")
         for participant in study.participants:
             for other_path, other in homes.get(participant, ()):
-                if not _are_sessions_of(participant, study, other):
+                if not _are_sessions_of(participant, (path, study), (other_path, other)):
                     raise InputError(
                         f"participant {participant!r} is in both {other_path} and {path}; "
                         "leave one out, or export them and give different people different ids"
                     )
             homes.setdefault(participant, []).append((path, study))
-    studies = sorted((study for _, study in found), key=lambda study: study.participants[0])
+    studies = sorted(
+        (study for _, study in found), key=lambda study: study.viewings.select(KEY).row(0)
+    )
     return Study(
         name=name,
         screen=first.screen,
@@ -158,14 +170,20 @@ def _joined(found: Sequence[_Found], name: str) -> Study:
     )
 
 
-def _are_sessions_of(participant: str, *studies: Study) -> bool:
-    """Whether these hold different sessions of one person in one experiment."""
-    tables = [study.viewings.filter(participant=participant) for study in studies]
-    if not all({"experiment", "session"} <= set(table.columns) for table in tables):
+def _are_sessions_of(participant: str, *sources: _Found) -> bool:
+    """Whether these hold different sessions of one person, and not of two with one id."""
+    if all(path.is_file() for path, _ in sources):
+        first, later = sorted(
+            (_start(path) for path, _ in sources), key=lambda start: len(start.earlier)
+        )
+        return first.session in later.earlier
+    tables = [study.viewings.filter(participant=participant) for _, study in sources]
+    person = ["experiment", "group", "list"]
+    if not all({*person, "session"} <= set(table.columns) for table in tables):
         return False
     both = pl.concat(tables, how="diagonal_relaxed")
     apart = both["session"].n_unique() == sum(table["session"].n_unique() for table in tables)
-    return apart and both["experiment"].n_unique() == 1 and both["trial"].is_unique().all()
+    return apart and both.n_unique(person) == 1 and both["trial"].is_unique().all()
 
 
 def _difference(study: Study, other: Study) -> str | None:

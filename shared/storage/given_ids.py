@@ -15,14 +15,14 @@ class GivenId(msgspec.Struct):
 
 
 def note_given_id(recording: Path, start: Start) -> None:
-    file = records_folder(recording.parent, "ids") / f"{recording.name}.json"
+    file = records_folder(recording.parent, "ids") / f"{Path(start.session).name}.json"
     file.write_bytes(msgspec.json.encode(GivenId(start.participant, start.setup.simulated)))
 
 
-def given_ids(folder: Path) -> dict[Path, GivenId]:
-    """By the recording that each was given to, which may be gone."""
+def given_ids(folder: Path) -> dict[str, GivenId]:
+    """By the session that each was given to, whose recording may be gone."""
     found = {}
     for file in sorted((folder / RECORDS / "ids").glob("*.json")):
         with suppress(msgspec.DecodeError):  # cut off by a crash; the next session writes it again
-            found[folder / file.stem] = msgspec.json.decode(file.read_bytes(), type=GivenId)
+            found[file.stem] = msgspec.json.decode(file.read_bytes(), type=GivenId)
     return found

@@ -2,7 +2,6 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from datetime import datetime
 from itertools import pairwise
 from operator import attrgetter
 from statistics import fmean
@@ -20,7 +19,6 @@ from dejagaze.shared.bus.messages import (
     Onset,
     Outcome,
     Prediction,
-    Resume,
     Start,
     Validation,
 )
@@ -28,10 +26,10 @@ from dejagaze.shared.gaze.arrays import Points
 from dejagaze.shared.gaze.quality import lost_share
 from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.paradigms.trial import MAYBE_SHOWN
-from dejagaze.shared.storage.interruptions import maybe_shown
 from dejagaze.shared.storage.page_columns import LIVE_TYPES, PAGE_TYPES, pictures_cell
-from dejagaze.shared.storage.recording import Recording, earlier_recordings, open_recording
-from dejagaze.shared.storage.viewings_table import Shown, viewings_table
+from dejagaze.shared.storage.recording import Recording
+from dejagaze.shared.storage.showings import maybe_shown, shown_trials
+from dejagaze.shared.storage.viewings_table import viewings_table
 
 CUT_SHORT = "the recording ends during this viewing"
 HOLE = "a hole in its gaze"
@@ -119,30 +117,8 @@ def recorded_viewings(
         rows.append(row | {"excluded": next(filter(None, flaws), broken_rule)})
     pages = start.setup.collage or start.setup.some_pages or roster.tasks
     # A replay has its own times, and not those at which the pictures were shown.
-    shown = [Shown((), 0.0)] * len(rows) if replayed else _all_shown(recording, start)
+    shown = [] if replayed else shown_trials(recording)
     return viewings_table(rows, shown, PAGE_TYPES | LIVE_TYPES if pages else {})
-
-
-def _all_shown(recording: Recording, start: Start) -> list[Shown]:
-    shown: list[Shown] = []
-    for path in earlier_recordings(recording.path.parent, start):
-        with open_recording(path) as earlier:
-            _add_shown(earlier, shown)
-    _add_shown(recording, shown)
-    return shown
-
-
-def _add_shown(recording: Recording, shown: list[Shown]) -> None:
-    """Session time skips the length of an interruption, so each segment starts from the date."""
-    openings: list[Start | Resume] = [recording.start(), *recording.messages(Resume)]
-    origin_s = 0.0
-    for onset in recording.messages(Onset):
-        while openings and openings[0].time_ms <= onset.time_ms:
-            opening = openings.pop(0)
-            opened_s = datetime.fromisoformat(opening.started).timestamp()
-            # A simulated session may run ahead of the date.
-            origin_s = max(opened_s, shown[-1].time_s if shown else 0) - opening.time_ms / 1000
-        shown.append(Shown(onset.pictures or (onset.image,), origin_s + onset.time_ms / 1000))
 
 
 def _gaze_quality(

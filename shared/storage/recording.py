@@ -3,7 +3,7 @@
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
@@ -32,12 +32,6 @@ class DamagedError(InputError):
 
 def recording_path(folder: str | Path, session: str) -> Path:
     return Path(folder, session + SUFFIX)
-
-
-def earlier_recordings(folder: str | Path, start: Start) -> list[Path]:
-    """Those of the person's earlier sessions that the folder holds."""
-    paths = (recording_path(folder, Path(session).name) for session in start.earlier)
-    return [path for path in paths if path.is_file()]
 
 
 def log_files(path: Path) -> list[Path]:
@@ -156,3 +150,14 @@ def open_recording(path: Path) -> Iterator[Recording]:
             yield Recording(path, database, found)
     except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
         raise DamagedError(f"{path}: damaged, or not a dejagaze recording ({error})") from error
+
+
+def earlier_recordings(folder: Path, start: Start) -> list[Path]:
+    """Those of the person's earlier sessions that the folder holds, under whatever name."""
+    found = {session: recording_path(folder, Path(session).name) for session in start.earlier}
+    if not all(path.is_file() for path in found.values()):
+        for path in find_recordings(folder):
+            with suppress(InputError), open_recording(path) as recording:
+                if (session := recording.start().session) in found and not found[session].is_file():
+                    found[session] = path
+    return [path for path in found.values() if path.is_file()]

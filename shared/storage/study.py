@@ -40,8 +40,10 @@ SESSION_TYPES: dict[str, pl.DataType] = {
     "session": pl.Int64(),
     "list": pl.Int64(),
     **dict.fromkeys(("group", "answer", "correct", "studied"), pl.String()),
-    "lag": pl.Int64(),
-    **dict.fromkeys(("delay_s", "onset_s", "blank_ms", "validation_error_deg"), pl.Float64()),
+    **dict.fromkeys(("lag", "studied_lag"), pl.Int64()),
+    **dict.fromkeys(
+        ("delay_s", "studied_delay_s", "onset_s", "blank_ms", "validation_error_deg"), pl.Float64()
+    ),
 }
 FIXATION_TYPES: dict[str, pl.DataType] = {
     **_KEY_TYPES,

@@ -1,56 +1,35 @@
 """The viewings of a session as a table, whether it was recorded or simulated."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 import polars as pl
 
+from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.storage.page_columns import LIVE_TYPES, PAGE_TYPES
 from dejagaze.shared.storage.study import SESSION_TYPES, VIEWING_TYPES
 
 OWN_COLUMNS = {*VIEWING_TYPES, *SESSION_TYPES, *PAGE_TYPES, *LIVE_TYPES}
-UNNAMED_PHASES = ("collage", "search")
-
-
-class Shown(NamedTuple):
-    pictures: tuple[str, ...]
-    time_s: float
-    """On a clock that runs through all of the person's sessions."""
+UNNAMED_PHASES = ["collage", "search"]
 
 
 def viewings_table(
-    rows: Sequence[dict[str, Any]], shown: Sequence[Shown], more_types: dict[str, pl.DataType]
+    rows: Sequence[dict[str, Any]], shown: Sequence[Trial], more_types: dict[str, pl.DataType]
 ) -> pl.DataFrame:
-    """`shown` has an entry for each row, after those of any earlier sessions.
+    """`shown` is all that the person saw in any session, for the lags.
 
     A row holds the researcher's own columns under `variables`.
     """
-    targets = [None] * (len(shown) - len(rows)) + [row.get("target") for row in rows]
-    lags = list(_lags(shown, targets))[-len(rows) :]
+    filled = {row["trial"]: row | row["variables"] for row in rows}
+    last: dict[str | None, int] = {}
+    for place, trial in enumerate(shown):
+        if row := filled.get(trial.number):
+            target = row["target"] and trial.pictures[int(row["target"]) - 1]
+            for prefix, picture in (("", target or trial.image), ("studied_", row["studied"])):
+                if (before := last.get(picture)) is not None:
+                    row[f"{prefix}lag"] = place - before
+                    row[f"{prefix}delay_s"] = round(trial.shown_s - shown[before].shown_s, 3)
+        last |= dict.fromkeys(trial.shown, place)
     own = dict.fromkeys((name for row in rows for name in row["variables"]), pl.String())
-    filled = [
-        row
-        | row["variables"]
-        | lag
-        | {"phase": None if row["phase"] in UNNAMED_PHASES else row["phase"]}
-        for row, lag in zip(rows, lags, strict=True)
-    ]
-    return pl.from_dicts(filled, VIEWING_TYPES | more_types | SESSION_TYPES | own)
-
-
-def _lags(shown: Sequence[Shown], targets: Iterable[str | None]) -> Iterator[dict[str, float]]:
-    """Since the picture was last shown; of several, since the target was."""
-    last: dict[str, int] = {}
-    for place, ((pictures, time_s), target) in enumerate(zip(shown, targets, strict=True)):
-        own = (
-            pictures
-            if len(pictures) == 1
-            else [pictures[int(target) - 1]]
-            if target and pictures
-            else []
-        )
-        if own and (before := last.get(own[0])) is not None:
-            yield {"lag": place - before, "delay_s": round(time_s - shown[before].time_s, 3)}
-        else:
-            yield {}
-        last |= dict.fromkeys(pictures, place)
+    table = pl.from_dicts([*filled.values()], VIEWING_TYPES | more_types | SESSION_TYPES | own)
+    return table.with_columns(pl.col("phase").replace(UNNAMED_PHASES, None))

@@ -65,6 +65,7 @@ def test_the_export_has_every_variable(made, tmp_path):
         assert (row["studied"] in shown_at) == (row["probe"] != "foil")
         assert row["lag"] == (row["trial"] - shown_at[row["studied"]] if repeated else None)
         assert (row["delay_s"] or 0) > 0 if repeated else row["delay_s"] is None
+        assert row["studied_lag"] == (row["studied"] and row["trial"] - shown_at[row["studied"]])
     pairs = ann.filter(phase="pairs").select("target", "duration_ms", "blank_ms")
     assert pairs.rows() == [("2", 2200, 200), ("1", 2200, 200)] * 2
 
@@ -125,3 +126,44 @@ def test_an_interruption_on_the_first_day_excludes_what_depends_on_it_on_the_sec
 
     viewings = dejagaze.load(lab / "recordings", where="participant=bo").viewings
     assert viewings.filter(excluded=MAYBE_SHOWN)["studied"].to_list() == [viewings["image"][3]]
+
+
+def test_a_change_that_only_another_list_would_meet_is_refused(lab):
+    completed([*RUN, "--group", "young"], lab)  # list 2
+    table = lab / "lures/test-1.csv"
+    table.write_text(table.read_text().replace("foil", "filler"))
+    for settings in ({"group": "young"}, {"participant": "bo"}):
+        with pytest.raises(dejagaze.InputError, match=r"since participant 'ann'.*probe was 'foil'"):
+            plan(lab, **settings)
+
+
+def test_copied_renamed_and_sorted_recordings_are_still_the_same_sessions(lab, caplog):
+    before = dejagaze.load(lab / "recordings", exclude="bo").viewings
+    (day_1, day_2), bo = sorted(lab.glob("recordings/ann*")), next(lab.glob("recordings/bo*"))
+    shutil.copy(bo, bo.with_name("bo - Copy.sqlite"))
+    assert len(plan(lab, participant="bo").earlier) == 1
+    bo.unlink()
+    assert plan(lab, participant="bo").earlier == (bo.stem,)
+
+    day_1 = day_1.rename(day_1.with_name("first.sqlite"))
+    assert_live_equals_offline(day_2, lab / "seen.model")
+    day_1 = day_1.rename(lab / "first.sqlite")
+    assert dejagaze.load([day_2, day_1]).viewings.equals(before)
+    assert "is missing" not in caplog.text
+    assert dejagaze.load(day_2).viewings.equals(before.filter(session=2))
+    assert "is missing, so predictions may differ" in caplog.text
+
+
+def test_two_people_with_one_id_are_not_joined(lab):
+    completed([*RUN, "--participant", "ann", "--group", "older", "--out", "other"], lab)
+    with pytest.raises(dejagaze.InputError, match="'ann' is in both"):
+        dejagaze.load([lab / "other", max(lab.glob("recordings/ann*"))])
+
+
+def test_an_anonymous_export_gets_the_same_predictions(made, tmp_path):
+    shared = dejagaze.export(made / "recordings", tmp_path / "shared", anonymise=True, exclude="bo")
+    for model in (made / "seen.model", made / "item.model"):
+        before = dejagaze.predict(model, made / "recordings", exclude="bo")
+        assert (
+            dejagaze.predict(model, shared).drop("participant").equals(before.drop("participant"))
+        )

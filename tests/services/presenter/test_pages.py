@@ -53,7 +53,7 @@ def test_the_score_leaves_out_practice(collage):
 
 def test_a_search_on_another_screen_asks_for_a_model_and_not_for_an_edit():
     layout = search_layout(Screen(1920, 1080, 41.0), Path("demo.model"))
-    with pytest.raises(InputError, match="is 1440x900; give a --model trained for this screen"):
+    with pytest.raises(InputError, match="is 1440x900; give a `model` trained for this screen"):
         check_size(layout, 0, 1440, 900)
 
 

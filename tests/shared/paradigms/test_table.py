@@ -118,3 +118,21 @@ def test_two_people_may_have_different_pictures(folder, tmp_path):
 
     known = dejagaze.load(cohort).viewings.filter(seen=1)
     assert known.select("participant", "image").rows() == [("ann", "0a.png"), ("bo", "1a.png")]
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "slip"),
+    [
+        ("test-1.csv", "0a.png,,old", "9b.png,,old", "9b.png is not shown before, yet its correct"),
+        ("test-1.csv", "4b.png,4a.png", "4b.png,5a.png", "stands for 5a.png, which is not shown"),
+        ("pairs-1.csv", "9a.png", "0a.png", "0a.png + 8a.png has no target"),
+        ("experiment.toml", "{depth}", "{dept}", "{dept} is neither an answer nor a column"),
+        ("test-2.csv", "probe", "prob", "only some of its tables have the column 'prob'"),
+    ],
+)
+def test_a_likely_slip_is_named(folder, caplog, file, old, new, slip):
+    load_experiment(folder)
+    assert not caplog.text
+    (folder / file).write_text((folder / file).read_text().replace(old, new))
+    load_experiment(folder)
+    assert slip in caplog.text
