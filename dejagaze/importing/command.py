@@ -70,7 +70,7 @@ def import_files(
     """
     folder = Path(out)
     refuse_used_folder(folder)
-    paths = [Path(one) for one in ([files] if isinstance(files, str | os.PathLike) else files)]
+    paths = [Path(file) for file in ([files] if isinstance(files, str | os.PathLike) else files)]
     source = None if labels is None else os.fspath(labels)
     given = GivenScreen(parse_screen(screen), px_per_degree, width_mm, distance_mm)
     options = Options(
@@ -139,13 +139,13 @@ def _gaze_files(paths: Sequence[Path], labels: str | None) -> list[Path]:
             files.append(path)
             continue
         inside = sorted(
-            path.rglob("*"), key=lambda one: re.sub(r"\d+", lambda n: n[0].zfill(20), str(one))
+            path.rglob("*"), key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file))
         )
-        inside = [one for one in inside if one.is_file() and GAZE_FILE.fullmatch(one.name)]
+        inside = [file for file in inside if file.is_file() and GAZE_FILE.fullmatch(file.name)]
         if (path / "dataset_description.json").exists() or any(map(is_bids_gaze, inside)):
-            raw = [one for one in inside if "derivatives" not in one.relative_to(path).parts]
+            raw = [file for file in inside if "derivatives" not in file.relative_to(path).parts]
             inside = list(filter(is_bids_gaze, raw))
-        inside = [one for one in inside if not labels or one.resolve() != Path(labels).resolve()]
+        inside = [file for file in inside if not labels or file.resolve() != Path(labels).resolve()]
         if not inside:
             raise InputError(f"{path}: holds no gaze files; name the files themselves")
         dates = [recording_date(file) if ".asc" in file.name.lower() else None for file in inside]

@@ -117,7 +117,7 @@ def _from_table(viewings: pl.DataFrame, path: Path) -> tuple[pl.DataFrame, list[
         )
         whole = not all(apart) and side["image"].is_in(ours["image"].implode()).any()
         name = pl.col("image") if whole else _bare("image")
-        side, ours = (one.with_columns(image=name) for one in (side, ours))
+        side, ours = (table.with_columns(image=name) for table in (side, ours))
         keys += ["image", *({"phase"} & set(side.columns) if ours["phase"].count() else ())]
     side = side.unique(maintain_order=True)
     if (twice := side.filter(side.select(keys).is_duplicated())).height:
@@ -158,7 +158,8 @@ def _merged(
         known = pl.col("image") != UNKNOWN_IMAGE
         given = given.with_columns(both.select(pl.when(~known).then("theirs").alias("image")))
     columns = [
-        one.fill_null(viewings[one.name]) if one.name in viewings.columns else one for one in given
+        cells.fill_null(viewings[cells.name]) if cells.name in viewings.columns else cells
+        for cells in given
     ]
     # Crosses and instructions would otherwise set the span that every viewing is cut to.
     unlisted = pl.when(listed.is_null()).then(pl.lit(UNLISTED))

@@ -79,7 +79,10 @@ class Layout:
         found = {}
         for field, patterns in self.patterns.items():
             hits = [
-                at for one in patterns for at, name in enumerate(names) if re.fullmatch(one, name)
+                at
+                for pattern in patterns
+                for at, name in enumerate(names)
+                if re.fullmatch(pattern, name)
             ]
             if hits and hits[0] not in asked.values():
                 found[field] = hits[0]
@@ -107,8 +110,8 @@ def column_named(path: Path, name: str, headings: Sequence[str], option: str) ->
     spellings = squeezed(name), f"column{name}"
     alike = exact or [at for at, heading in enumerate(headings) if squeezed(heading) in spellings]
     if not alike:
-        mend = suggest(name, headings) if headings else "it has no such variables"
-        raise InputError(f"{path}: no column {name!r}, which {option} names; {mend}")
+        hint = suggest(name, headings) if headings else "it has no such variables"
+        raise InputError(f"{path}: no column {name!r}, which {option} names; {hint}")
     if len(alike) > 1:
         raise InputError(f"{path}: two columns are named {name!r}; rename one")
     return alike[0]

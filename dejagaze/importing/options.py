@@ -76,8 +76,8 @@ def parse_columns(columns: str | Mapping[str, str] | None) -> dict[str, str]:
         ours = name.strip().lower()
         ours = ours if ours in FIELDS else ours.removesuffix("_ms")
         if ours not in FIELDS:
-            mend = suggest(ours, FIELDS)
-            raise InputError(f"--columns: {name!r} is not ours, in OURS=YOURS; {mend}")
+            hint = suggest(ours, FIELDS)
+            raise InputError(f"--columns: {name!r} is not ours, in OURS=YOURS; {hint}")
         parsed[ours] = theirs.strip()
     return parsed
 

@@ -48,9 +48,10 @@ def tally_of(study: Study) -> tuple[str, Tally]:
         return "fixations", Tally(fixations.height, fixations["x"].null_count(), fixations.height)
     sampled = sampled_viewings(study.viewings, study.samples)
     within = sum(
-        int(((one.points[:, 0] >= 0) & (one.points[:, 0] < one.end_ms)).sum()) for one in sampled
+        int(((gaze.points[:, 0] >= 0) & (gaze.points[:, 0] < gaze.end_ms)).sum())
+        for gaze in sampled
     )
-    rates_hz = [one.rate_hz for one in sampled if len(one.points) > 1]
+    rates_hz = [gaze.rate_hz for gaze in sampled if len(gaze.points) > 1]
     return "samples", Tally(
         study.samples.height, study.samples["x"].null_count(), within, rates_hz=rates_hz
     )

@@ -164,7 +164,7 @@ def _measured(rows: pl.DataFrame, eye: str) -> pl.DataFrame:
     """One eye's measures, empty where trackers write a code for loss."""
     x, y = pl.col(f"{eye}x"), pl.col(f"{eye}y")
     found = (x.abs() < FAR_PX) & (y.abs() < FAR_PX) & ~((x == y) & x.is_in([0.0, -1.0]))
-    name = next((one for one in (f"{eye}pupil", "pupil") if one in rows.columns), None)
+    name = next((name for name in (f"{eye}pupil", "pupil") if name in rows.columns), None)
     pupil = pl.col(name) if name else pl.lit(None, pl.Float64)
     return rows.select(
         x=pl.when(found).then(x),

@@ -29,13 +29,13 @@ class GivenScreen:
             raise InputError("--width-mm and --distance-mm go together; give both")
 
     def resolve(self, readings: Sequence[Reading]) -> Screen:
-        sizes = {one.size_px: one for one in readings if one.size_px}
-        scales = [one.px_per_degree for one in readings if one.px_per_degree]
+        sizes = {reading.size_px: reading for reading in readings if reading.size_px}
+        scales = [reading.px_per_degree for reading in readings if reading.px_per_degree]
         if len(sizes) > 1:
-            (one_size, one), (other_size, other), *_ = sizes.items()
+            (size_px, first), (other_px, other), *_ = sizes.items()
             raise InputError(
-                f"{one.path} and {other.path}: their screens are {one_size[0]}x{one_size[1]} "
-                f"and {other_size[0]}x{other_size[1]}; import them apart"
+                f"{first.path} and {other.path}: their screens are {size_px[0]}x{size_px[1]} "
+                f"and {other_px[0]}x{other_px[1]}; import them apart"
             )
         size = self.size_px or next(iter(sizes), None)
         scaled = bool(self.px_per_degree or self.width_mm)

@@ -71,21 +71,21 @@ class Imported:
         often = used.group_by("participant", "image").len().filter(pl.col("len") > MAX_SHOWINGS)
         cautions = []
         if nameless := (viewings["image"] == UNKNOWN_IMAGE).sum():
-            mend = "if a column names it, give --columns image=COLUMN"
-            cautions.append(f"The image is unknown in {counted(int(nameless), 'viewing')}; {mend}")
+            hint = "if a column names it, give --columns image=COLUMN"
+            cautions.append(f"The image is unknown in {counted(int(nameless), 'viewing')}; {hint}")
         if often.height:
             cautions.append(
                 f"{often['image'].min()!r} is shown to one person over {MAX_SHOWINGS} times; "
                 "if it is a cross or a blank, leave it out with --skip"
             )
         if not viewings["seen"].count():
-            mend = f"to evaluate, give --labels COLUMN, FILE or {SHOWN_BEFORE}"
-            cautions.append(f"No viewing has a label; {mend}")
+            hint = f"to evaluate, give --labels COLUMN, FILE or {SHOWN_BEFORE}"
+            cautions.append(f"No viewing has a label; {hint}")
         if tally.strays:
             cautions.append(f"{tally.strays:,} {self.table} of no viewing were left out")
         if tally.off_screen > MAX_OFF_SCREEN_SHARE * (tally.rows - tally.lost):
-            mend = "check --screen and --coordinates"
-            cautions.append(f"{tally.off_screen:,} {self.table} lie off the screen; {mend}")
+            hint = "check --screen and --coordinates"
+            cautions.append(f"{tally.off_screen:,} {self.table} lie off the screen; {hint}")
         if self.rate_hz and self.rate_hz < MIN_RATE_HZ:
             cautions.append("The rate is too low to find fixations well")
         return cautions

@@ -107,7 +107,7 @@ class TableRows:
             return block
         rest, _, last = block.rpartition("\n")
         before = rest.rstrip("\n").rpartition("\n")[2]
-        width, last_width = (len(split_cells(one, self.header.separator)) for one in (before, last))
+        width, last_width = (len(split_cells(row, self.header.separator)) for row in (before, last))
         short = last_width < min(width or len(self.header.cells), max(self.columns.values()) + 2)
         if last.strip() and (short or last.count('"') % 2):
             self.reading.cautions.append("its last row is cut off, and was left out")

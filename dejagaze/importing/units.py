@@ -47,18 +47,18 @@ def time_unit_ms(
     """`typical` is the median step of samples, or of fixations their step or length."""
     unit = options.time_unit or unit_in_heading(heading) or stated
     place = f"{reading.path}: {heading!r}"
-    mend = f"name its unit with --time-unit {'|'.join(TIME_UNITS_MS)}"
+    hint = f"name its unit with --time-unit {'|'.join(TIME_UNITS_MS)}"
     if typical is None:
         if unit is None:
-            raise InputError(f"{place} has too few times to tell their unit; {mend}")
+            raise InputError(f"{place} has too few times to tell their unit; {hint}")
         return TIME_UNITS_MS[unit]
     low, high = (BELIEVABLE_MS if unit else TELLING_MS)[reading.table]
     fitting = [name for name, ms in TIME_UNITS_MS.items() if low <= typical * ms <= high]
     evidence = f"a typical {'step' if reading.table == 'samples' else 'fixation'} of {typical:.4g}"
     if unit and unit not in fitting:
-        raise InputError(f"{place} is said to be in {UNIT_NAMES[unit]} but has {evidence}; {mend}")
+        raise InputError(f"{place} is said to be in {UNIT_NAMES[unit]} but has {evidence}; {hint}")
     if not fitting:
-        raise InputError(f"{place} has {evidence}, which fits no unit of time; {mend}")
+        raise InputError(f"{place} has {evidence}, which fits no unit of time; {hint}")
     told = "" if unit else ", told from its values"
     unit = unit or fitting[0]
     reading.facts.append(f"{heading!r} is in {UNIT_NAMES[unit]}{told}")
@@ -95,5 +95,5 @@ def _said(name: str) -> str:
 
 
 def _unclear(path: Path, evidence: str) -> InputError:
-    mend = f"say what they are with --coordinates {'|'.join(COORDINATES)}"
-    return InputError(f"{path}: the positions {evidence}; {mend}")
+    hint = f"say what they are with --coordinates {'|'.join(COORDINATES)}"
+    return InputError(f"{path}: the positions {evidence}; {hint}")

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
@@ -28,8 +29,8 @@ PHASES |= dict.fromkeys(("recognition", "retrieval"), "test")
 def name_participants(readings: Sequence[Reading], given: str | None, pattern: str | None) -> None:
     """`given` names everybody. Else `pattern` is sought in the file's own id, or in its name."""
     stems = [
-        re.sub(r"(?i)(_all_gaze|_fixations)?(\.\w+)?(\.gz)?$", "", one.path.name)
-        for one in readings
+        re.sub(r"(?i)(_all_gaze|_fixations)?(\.\w+)?(\.gz)?$", "", reading.path.name)
+        for reading in readings
     ]
     alike = defaultdict(list)
     for reading, stem in zip(readings, stems, strict=True):
@@ -87,7 +88,7 @@ def _variable_names(showings: Sequence[Showing]) -> list[str]:
 
 def _image_variable(reading: Reading, names: Sequence[str]) -> str | None:
     def holds_pictures(name: str) -> bool:
-        values = [one.variables.get(name) or "" for one in reading.showings]
+        values = [showing.variables.get(name) or "" for showing in reading.showings]
         return 2 * sum(bool(re.search(PICTURE, value)) for value in values) > len(values)
 
     found = [
@@ -132,12 +133,13 @@ def viewings_table(readings: Sequence[Reading], options: Options) -> pl.DataFram
 
 def _refuse_repeats(readings: Sequence[Reading]) -> None:
     homes: dict[tuple[object, ...], Path] = {}
+    identity = attrgetter(*KEY_FIELDS, "onset_ms", "offset_ms")
     for reading in readings:
-        own = {
-            (*(getattr(one, name) for name in KEY_FIELDS), one.onset_ms, one.offset_ms): one
-            for one in reading.showings
-            if one.offset_ms < math.inf or one.trial is not None
-        }
+        own = dict.fromkeys(
+            identity(showing)
+            for showing in reading.showings
+            if showing.offset_ms < math.inf or showing.trial is not None
+        )
         if own and own.keys() <= homes.keys():
             key = next(iter(own))
             raise InputError(
@@ -151,26 +153,26 @@ def _table(reading: Reading, options: Options) -> pl.DataFrame:
     showings = reading.showings
     rows = [
         (
-            one.participant,
-            one.image or UNKNOWN_IMAGE,
-            round(one.offset_ms - one.onset_ms, 3) or None
-            if reading.timed and one.offset_ms < math.inf
+            showing.participant,
+            showing.image or UNKNOWN_IMAGE,
+            round(showing.offset_ms - showing.onset_ms, 3) or None
+            if reading.timed and showing.offset_ms < math.inf
             else None,
-            one.trial,
-            one.recording,
+            showing.trial,
+            showing.recording,
             reading.path.name,
         )
-        for one in showings
+        for showing in showings
     ]
     names = (KEY[0], "image", "duration_ms", "source_trial", "recording", "source_file")
     table = pl.DataFrame(
         rows, {name: VIEWING_TYPES.get(name, pl.String()) for name in names}, orient="row"
     )
     variables = {
-        name: pl.Series(name, [one.variables.get(name) for one in showings], pl.String)
+        name: pl.Series(name, [showing.variables.get(name) for showing in showings], pl.String)
         for name in _variable_names(showings)
     }
-    lines = pl.Series(LINE, [one.line for one in showings], pl.Int64)
+    lines = pl.Series(LINE, [showing.line for showing in showings], pl.Int64)
     for field in VIEWING_FIELDS:
         asked = field in options.columns
         own = [name for name in variables if plain_name(name) == field]

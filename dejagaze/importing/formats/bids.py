@@ -99,7 +99,7 @@ def read_cells(path: Path, columns: list[str]) -> pl.DataFrame:
         cells = pl.read_csv(content, separator="\t", infer_schema=False, null_values="n/a")
     except pl.exceptions.PolarsError as error:
         raise InputError(
-            f"{path}: its cells do not fit the sidecar's Columns; mend either"
+            f"{path}: its cells do not fit the sidecar's Columns; correct either"
         ) from error
     return cells.with_row_index(LINE, offset=1).filter(pl.nth(1).ne(columns[0]))
 
@@ -168,7 +168,7 @@ def _read_eye(reading: Reading, path: Path, physio: _Physio, options: Options) -
     reader = Cells(path, cells, types)
     rows = pl.DataFrame({GAZE_COLUMNS[name]: reader.convert(name, types[name]) for name in types})
     stated = physio.timestamp.units.lower()
-    unit = next((one for one in TIME_UNITS_MS if stated in (one, UNIT_NAMES[one])), None)
+    unit = next((name for name in TIME_UNITS_MS if stated in (name, UNIT_NAMES[name])), None)
     time = pl.col("time")
     step = rows.select(time.diff().filter(time.diff() > 0).median()).item()
     unit_ms = time_unit_ms(reading, "timestamp", step, unit, options)
