@@ -1,7 +1,7 @@
 """The one way of cutting viewings: from each timeline's list of timed events."""
 
 import math
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from dejagaze.importing.messages import (
     MENTIONED,
     ONSET_MESSAGE,
+    alternatives,
     commonest,
+    has_spaced_names,
     is_calibration,
     matching,
     mentioned_picture,
@@ -146,12 +148,22 @@ class _Cutter:
         most = max(MIN_FILLER_SHARE * len(trials), 1)
         self._fillers = {name for name, count in counts.items() if count > most}
         self._has_only_columns = not (reading.events or options.onset or options.offset)
+        image_lines = {event.line for event in self.events if event.kind == "image"}
+        self._lines_of_names = {
+            event.line
+            for event in self.events
+            if event.kind == "message" and event.line in image_lines and event.text[:1] != "!"
+        }
         self._passed_over: set[str] = set()
         self._unexplained: list[Event] = []
-        self._used_onsets = self._empty_trials = 0
+        self._used_onsets = self._empty_trials = self._lacking_offsets = 0
 
     def _matching(self, wanted: str | None, option: str) -> set[str]:
-        texts = matching(self.events, wanted) if wanted else set()
+        found = {part: matching(self.events, part) for part in alternatives(wanted)}
+        texts = found.get(wanted or "") or set[str]().union(*found.values())
+        if texts and not found[wanted or ""]:
+            for part in [part for part in found if part != wanted and not found[part]]:
+                self._caution(f"has no message {part!r}, which {option} names")
         if wanted and not texts:
             known = commonest(self.events)
             hint = (
@@ -201,7 +213,7 @@ class _Cutter:
         offsets_ms = sorted(
             event.time for event in section.events if _is_among(event, self._offsets)
         )
-        showings = []
+        showings, unsure = [], []
         for onset, following in zip(onsets, [*onsets[1:], None], strict=False):
             limit_ms = following.time if following else math.inf
             display = _on_screen(section.displays, onset.time, limit_ms)
@@ -211,10 +223,14 @@ class _Cutter:
             offset_ms = _first_after(offsets_ms, onset.time)
             if offset_ms > limit_ms or offset_ms == math.inf:
                 offset_ms = _usual_offset_ms(onset, display, changes_ms, limit_ms)
-                if wanted := self._options.offset:
-                    self._caution(f"some viewings lack {wanted!r}, and run to their end")
+                self._lacking_offsets += bool(self._options.offset)
             showings.append(self._showing(section, onset, offset_ms, display))
-        self._note_unexplained(section, onsets, showings)
+            if self._is_guessed(section, onset, open_ended=offset_ms >= limit_ms):
+                # What ended a viewing that began with its trial may have been the true onset.
+                unsure.append(
+                    (onset.time, limit_ms if onset.time <= section.begin_ms else offset_ms)
+                )
+        self._unexplained += _messages_within(unsure, section.events)
         # An image of which the onset went unused was still seen.
         unused = {shown.event.text for shown in section.displays if not shown.skipped}
         self._passed_over |= unused - {showing.image for showing in showings}
@@ -257,7 +273,14 @@ class _Cutter:
         timed = any(display.timed or display.event.until < math.inf for display in displays)
         if displays and (timed or not syncs):
             onsets = [display.event._replace(time=display.on_ms) for display in displays]
-            if len(onsets) == 1 and onsets[0].time >= section.end_ms:  # logged afterwards
+            logged_ms = onsets[0].time
+            late = logged_ms > section.begin_ms + 2 * NEAR_MS and displays[0].off_ms == math.inf
+            if len(onsets) == 1 and (logged_ms >= section.end_ms or (late and not timed)):
+                if logged_ms < section.end_ms:
+                    self._caution(
+                        "some images were logged only as their trials ended, so these viewings "
+                        "begin with the trial; name a later onset with --onset"
+                    )
                 return [onsets[0]._replace(time=section.begin_ms)]
             return onsets
         if len(syncs) > 1 and section.is_trial:
@@ -316,24 +339,14 @@ class _Cutter:
             clock_goes_back=_first_after(steps_ms, onset.time) < offset_ms,
         )
 
-    def _note_unexplained(
-        self, section: _Section, onsets: Sequence[Event], showings: Sequence[Showing]
-    ) -> None:
-        """Where no more than a picture's name marks a viewing, other messages may mark it too."""
-        if self._options.onset or self._options.offset or not showings:
-            return
-        messages = [event for event in section.events if event.kind == "message"]
-        named = onsets[0].kind == "image" and any(
-            event.line == onsets[0].line and not event.text.startswith("!") for event in messages
+    def _is_guessed(self, section: _Section, onset: Event, *, open_ended: bool) -> bool:
+        """Whether a viewing begins or ends where it does for want of anything better."""
+        if onset.kind == "onset" or (onset.until < math.inf and not section.is_trial):
+            return False  # an interest period, or an image column that changes as the screen does
+        early = onset.kind != "sync" and onset.time <= section.begin_ms + AT_ONCE_MS
+        return (open_ended and not self._options.offset) or (
+            (early or onset.line in self._lines_of_names) and not self._options.onset
         )
-        if named or onsets[0].kind == "start":
-            onsets_ms = [showing.onset_ms for showing in showings]
-            self._unexplained += [
-                event
-                for event in messages
-                if (at := bisect_left(onsets_ms, event.time))
-                and event.time < showings[at - 1].offset_ms
-            ]
 
     def _caution(self, text: str) -> None:
         self._reading.cautions.append(text)
@@ -348,17 +361,39 @@ class _Cutter:
                 f"{counted(self._empty_trials, 'trial')} had no onset while recording, "
                 "and became no viewing"
             )
+        if self._lacking_offsets:
+            self._caution(
+                f"{self._lacking_offsets:,} of {counted(len(showings), 'viewing')} had no "
+                f"{self._options.offset!r} after the onset, and ran to the trial's or image's end"
+            )
+        if not any(showing.image for showing in showings) and has_spaced_names(self.events):
+            self._caution(
+                "pictures' names in its messages may hold spaces, and were read from the last "
+                "space on; check the image column, and if it is wrong give --labels a table"
+            )
         given = len({event.line for event in self.events if _is_among(event, self._onsets)})
         if given > self._used_onsets:
             self._caution(
                 f"{given - self._used_onsets:,} of the {given:,} messages "
                 f"{self._options.onset!r} lie outside any trial or recording, and went unused"
             )
-        if listed := commonest(self._unexplained):
+        used = self._onsets | self._offsets
+        if listed := commonest([event for event in self._unexplained if event.text not in used]):
             self._caution(
-                f"viewings run on through the messages {listed}; "
+                f"viewings were cut without regard to the messages {listed}; "
                 "if one begins or ends a viewing, give --onset or --offset"
             )
+
+
+def _messages_within(spans: Sequence[tuple[float, float]], events: Sequence[Event]) -> list[Event]:
+    """Those far enough from both ends of a span that they could have moved one."""
+    return [
+        event
+        for event in events
+        if event.kind == "message"
+        and (at := bisect_right(spans, (event.time - AT_ONCE_MS,)))
+        and event.time < spans[at - 1][1] - AT_ONCE_MS
+    ]
 
 
 def _is_among(event: Event, texts: set[str]) -> bool:

@@ -50,7 +50,7 @@ def labelled(
     if (viewings["image"] == UNKNOWN_IMAGE).any():
         raise InputError(
             f"{source}: --labels {SHOWN_BEFORE} needs each viewing's image; "
-            "name it with --columns image=..."
+            "name its column with --columns image=..., or the message that holds it with --onset"
         )
     return _from_repeats(viewings, passed_over or [()] * viewings.height)
 

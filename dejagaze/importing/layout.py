@@ -35,6 +35,8 @@ class Layout:
     """A pattern for the `kind` of the rows that hold gaze."""
     message_mark: str | None = None
     """What stands in the first or second cell of a message's row."""
+    between_messages: str | None = None
+    """What stands between several messages in one cell."""
     repeats_rows: bool = False
     """Whether a fixation may have several rows."""
     event_files: tuple[str, ...] = ()

@@ -9,6 +9,7 @@ from dejagaze.importing.reading import PICTURE, PICTURE_SUFFIX, Event, composed,
 
 _STIMULUS = r"(?i:(?:image|video|movie|text|web|pdf) ?(?:stimulus)? ?"
 STIMULUS_START = re.compile(rf"^{_STIMULUS}start)\b")
+STIMULUS_NAME = re.compile(rf"{STIMULUS_START.pattern}\s+(.+)")
 # Each group is named for a kind of event. `start_trial` counts only where there is no `TRIALID`.
 MEANINGS = re.compile(
     r"(?P<trial>TRIALID|start_trial)|(?P<trial_end>TRIAL_RESULT|stop_trial|end_trial)|"
@@ -19,7 +20,13 @@ MEANINGS = re.compile(
 IMAGE = re.compile(r"!V\s+IMGLOAD\s+(?:FILL|CENTER|TOP_LEFT)\s+(.+?)(?:\s+-?[\d.]+){0,4}$")
 SMI_MARK = "# Message: "
 FILE_ALONE = re.compile(rf"(?i)(?:{SMI_MARK}(.+)|\S+)\.({PICTURE_SUFFIX}|avi|wmv|mp4|rtf|pdf)")
-MENTION = re.compile(rf"(?i)[^\s=:,;\"']+\.({PICTURE_SUFFIX})\b")
+# A name may hold spaces only where quotes or a folder show its start, or as in `dog (2).jpg`.
+MENTION = re.compile(
+    rf"""(?ix)(?<=[\s=:]["'])[^"']+\.({PICTURE_SUFFIX})(?=["'])
+    |((?<=[^\W\d][\\/])[^\\/=:,;"']+?|[^\\/\s=:,;"']+?(\ \(\d+\))?)\.({PICTURE_SUFFIX})\b"""
+)
+WORD_AND_NUMBER = re.compile(rf"(?i)\s([^\W\d]+) \d+\.({PICTURE_SUFFIX})\b")
+MAX_CONDITIONS = 3
 VARIABLE = re.compile(r"(?:!V\s+TRIAL_VAR|var)\s+(\S+)\s*(.*)")
 VARIABLE_LIST = re.compile(r"(?:!V\s+)?TRIAL_VAR_(LABELS|DATA)\s+(.*)")
 PAIR = re.compile(r"\b([^\W\d]\w*) ?= ?([^\s,;]+)")
@@ -35,9 +42,21 @@ def is_calibration(image: str) -> bool:
     return " ".join(image.lower().split()) == "eyetracker calibration"
 
 
+def alternatives(wanted: str | None) -> list[str]:
+    """The text of `--onset` or `--offset`, and then its parts, if it is a list such as `11,12`."""
+    parts = [wanted, *map(str.strip, wanted.split(","))] if wanted else []
+    return list(dict.fromkeys(filter(None, parts)))
+
+
+def _pattern(wanted: str) -> str:
+    """`*` is any text, though a row of stars is a script's own. A number is not part of another."""
+    pattern = ".*".join(map(re.escape, re.split(r"(?<!\*)\*(?!\*)", composed(wanted))))
+    return rf"(?<!\d){pattern}(?!\d)" if wanted.isdecimal() else pattern
+
+
 def splits_at(options: Options) -> re.Pattern[str]:
     """The messages at which a table's own columns may change from one viewing to the next."""
-    given = [re.escape(text) for text in (options.onset, options.offset) if text]
+    given = map(_pattern, alternatives(options.onset) + alternatives(options.offset))
     usual = rf"{STIMULUS_START.pattern}|start_trial|TRIALID|(?i:\.({PICTURE_SUFFIX})$)"
     return re.compile("|".join([usual, *given]))
 
@@ -55,6 +74,7 @@ def interpreted(events: Sequence[Event], options: Options, *, has_columns: bool)
     names_are_timed = not has_trials and not any(
         event.kind == "image" or IMAGE.match(event.text) for event in events
     )
+    onset = re.compile(rf"^({'|'.join(map(re.escape, alternatives(options.onset)))}):? +")
     labels: list[str] = []
     meant: list[Event] = []
     for event, text in zip(events, texts, strict=True):
@@ -76,11 +96,13 @@ def interpreted(events: Sequence[Event], options: Options, *, has_columns: bool)
                 value = text.removeprefix(name).strip(" \t_:")
                 meant.append(event._replace(kind="trial"))
                 meant.append(event._replace(kind="variable", text=name, value=value or None))
+        elif names_are_timed and (match := STIMULUS_NAME.match(text)):
+            meant.append(event._replace(kind="image", text=match[1]))
         elif kind:
             if not (has_blocks and kind in ("start", "stop")):
                 meant.append(event._replace(kind=kind))  # type: ignore[arg-type]
         elif names_are_timed and (FILE_ALONE.fullmatch(event.text) or options.skips(text)):
-            meant.append(event._replace(kind="image", text=file_name(text)))
+            meant.append(event._replace(kind="image", text=file_name(onset.sub("", text))))
         if not text.startswith(("!", "var ")):
             meant += _conditions(event, text, options, known=bool(kind))
         meant.append(event._replace(text=text))
@@ -106,31 +128,34 @@ def _is_labs_own(event: Event) -> bool:
 
 def matching(events: Sequence[Event], wanted: str) -> set[str]:
     """The texts that `--onset` or `--offset` means: `pic_on` is not also `pic_on_screen`."""
-    wanted = composed(wanted)
+    pattern = re.compile(_pattern(wanted))
     holding = [
         event
         for event in events
-        if event.kind in ("message", "image", "onset") and wanted in composed(event.text)
+        if event.kind in ("message", "image", "onset") and pattern.search(composed(event.text))
     ]
     plain = {event.text for event in holding if _is_labs_own(event)}
-    word = re.compile(rf"(?<!\w){re.escape(wanted)}(?!\w)")
+    word = re.compile(rf"(?<!\w){pattern.pattern}(?!\w)")
     whole = {text for text in plain if word.search(composed(text))}
     return whole or plain or {event.text for event in holding}
 
 
 def mentioned_picture(text: str, options: Options) -> dict[str, str]:
-    name = file_name(match[0]) if (match := MENTION.search(text)) else None
+    name = file_name(match[0]) if "." in text and (match := MENTION.search(text)) else None
     return {MENTIONED: name} if name and not options.skips(name) else {}
+
+
+def has_spaced_names(events: Sequence[Event]) -> bool:
+    """In `show dog 1.jpg`, the word `dog` is part of the name if there are many such words."""
+    found = (WORD_AND_NUMBER.search(event.text) for event in events if _is_labs_own(event))
+    return len({match[1] for match in found if match}) > MAX_CONDITIONS
 
 
 def commonest(events: Sequence[Event]) -> str:
     """The lab's own messages that were given no meaning, less their numbers, for it to choose."""
-    counts = Counter(
-        re.sub(r"(?<=\D)[\s_]*\d[\d\s.]*$", "", event.text)[:40]
-        for event in events
-        if _is_labs_own(event)
-        and not MEANINGS.match(event.text)
-        and not EYE_MOVEMENT.fullmatch(event.text)
-        and not FILE_ALONE.fullmatch(SMI_MARK + event.text)
-    )
+    counts = Counter[str]()
+    for text, count in Counter(event.text for event in events if _is_labs_own(event)).items():
+        known = MEANINGS.match(text) or EYE_MOVEMENT.fullmatch(text)
+        if not known and not FILE_ALONE.fullmatch(SMI_MARK + text):
+            counts[re.sub(r"(?<=\D)[\s_]*\d[\d\s.]*$", "", text)[:40]] += count
     return ", ".join(repr(text) for text, _ in counts.most_common(LISTED_MESSAGES))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dejagaze.importing.reading import composed
+from dejagaze.importing.reading import composed, spellings
 from dejagaze.shared.errors import InputError, suggest
 from dejagaze.shared.storage.text import read_toml
 
@@ -53,8 +53,11 @@ class Options:
         return squeezed(variable).removeprefix("column") in map(squeezed, self.asked)
 
     def skips(self, image: str) -> bool:
-        patterns = (composed(pattern).lower() for pattern in self.skip)
-        return any(fnmatchcase(composed(image).lower(), pattern) for pattern in patterns)
+        return any(
+            fnmatchcase(spelling, composed(pattern).casefold().replace("\\", "/"))
+            for pattern in self.skip
+            for spelling in spellings(image)
+        )
 
 
 def squeezed(heading: str) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import polars as pl
 
-from dejagaze.importing.reading import PICTURE, composed, file_name
+from dejagaze.importing.reading import PICTURE, composed, spellings
 from dejagaze.importing.viewings import UNKNOWN_IMAGE
 from dejagaze.reports.tables import counted
 from dejagaze.shared.errors import InputError
@@ -27,11 +27,11 @@ def with_pictures(viewings: pl.DataFrame, folder: Path) -> tuple[pl.DataFrame, d
     """The viewings, and each image's file. An image named by another computer's path is renamed."""
     files = defaultdict(list)
     for file in pictures_in(folder):
-        for spelling in {*_spellings(file.relative_to(folder).as_posix())}:
+        for spelling in {*spellings(file.relative_to(folder).as_posix())}:
             files[spelling].append(file)
     found, names, missing = {}, {}, []
     for image in viewings["image"].unique(maintain_order=True):
-        fitting = next((files[key] for key in _spellings(image) if key in files), [])
+        fitting = next((files[key] for key in spellings(image) if key in files), [])
         if len(fitting) > 1:
             raise InputError(
                 f"{folder}: both {fitting[0]} and {fitting[1]} may be {image!r}; keep only one"
@@ -47,10 +47,3 @@ def with_pictures(viewings: pl.DataFrame, folder: Path) -> tuple[pl.DataFrame, d
             f"{folder}: has no file for {counted(len(missing), 'image')}, such as {missing[0]!r}."
         )
     return viewings.with_columns(pl.col("image").replace(names)), found
-
-
-def _spellings(name: str) -> list[str]:
-    """From the whole path to the file's name alone, and at last without its suffix."""
-    parts = composed(name).casefold().replace("\\", "/").split("/")
-    paths = ["/".join(parts[at:]) for at in range(len(parts))]
-    return [*paths, re.sub(PICTURE, "", file_name(paths[-1]))]

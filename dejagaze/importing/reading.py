@@ -180,3 +180,10 @@ def composed(text: str) -> str:
 
 def file_name(path: str) -> str:
     return re.split(r"[\\/]", path.strip('"'))[-1]
+
+
+def spellings(name: str) -> list[str]:
+    """From the whole path to the file's name alone, and at last without its suffix."""
+    parts = composed(name).casefold().replace("\\", "/").split("/")
+    paths = ["/".join(parts[at:]) for at in range(len(parts))]
+    return [*paths, re.sub(PICTURE, "", paths[-1])]

@@ -10,12 +10,13 @@ import polars as pl
 from dejagaze.importing.layout import Layout, column_named, eyes_with_gaze
 from dejagaze.importing.messages import is_calibration, splits_at
 from dejagaze.importing.options import EYES, KEY_FIELDS, Options, size_in, squeezed
-from dejagaze.importing.reading import VARIABLE, Event, Reading, Run
+from dejagaze.importing.reading import PICTURE, VARIABLE, Event, Reading, Run
 from dejagaze.importing.runs import RunFinder
 from dejagaze.importing.table_rows import TableRows
 from dejagaze.importing.units import time_unit_ms
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import ScreenTable
+from dejagaze.shared.storage.cells import UNKNOWN
 from dejagaze.shared.storage.tables import read_table
 from dejagaze.shared.storage.text import Header, read_head, split_cells
 
@@ -186,11 +187,14 @@ def _note_title_facts(reading: Reading, layout: Layout, header: Header, head: st
 
 def _name_images(reading: Reading, layout: Layout) -> None:
     has_media = any(run.image for run in reading.runs)
+    no_image = {*layout.no_image, *UNKNOWN}
+    if any(re.search(PICTURE, name) for name in {run.image or "" for run in reading.runs}):
+        no_image |= {"0", "0.0", "-1"}  # among file names, these are no pictures' numbers
     for run in reading.runs:
         stimulus = run.values.get("stimulus")
         if stimulus and (not has_media or is_calibration(stimulus)):
             run.image = stimulus
-        if layout.no_image and run.image and " ".join(run.image.lower().split()) in layout.no_image:
+        if run.image and " ".join(run.image.lower().split()) in no_image:
             run.image = None
 
 

@@ -222,7 +222,11 @@ class TableRows:
         )
         for time, line, message, held, *key in cells.filter(is_new).drop_nulls("at").rows():
             if (message or "").lower() not in ("0", "0.0", *UNKNOWN):
-                self.reading.events.append(Event("message", time, message, line, key=tuple(key)))
+                mark = self.layout.between_messages
+                self.reading.events += [
+                    Event("message", time, part.strip(), line, key=tuple(key))
+                    for part in (message.split(mark) if mark else [message])
+                ]
             elif re.search(PICTURE, held or ""):  # its name stood for as long as it was shown
                 self.reading.events.append(Event("clear", time, line=line, key=tuple(key)))
 

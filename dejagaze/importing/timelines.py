@@ -5,10 +5,10 @@ What a table says in its columns becomes events here, so that all formats are cu
 
 import math
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 
 from dejagaze.importing.messages import STIMULUS_START, interpreted
@@ -20,6 +20,7 @@ from dejagaze.shared.errors import InputError
 STRAY_ROWS = 2
 LINE_MS = 1000.0  # what a line counts for where there are no times, so that no two are at once
 MAX_MESSAGE_DISORDER_MS = 100.0
+MIN_PAUSE_SHARE = 0.4
 MAX_PAUSE_MS = 10_000.0  # after a longer one, a trial's number has been used again
 
 
@@ -48,6 +49,7 @@ def timelines_of(reading: Reading, options: Options) -> list[Timeline]:
         held = None
         for run, trial in zip(runs, trials, strict=True):
             run.key = (*run.key[:2], held := trial or held)
+    _unnumber_pauses(reading)
     if markers := _markers(reading, [run.image for run in runs]):
         reading.facts.append("an image's name stands only at its onset, and holds until the next")
         for run, image in zip(runs, markers, strict=True):
@@ -87,6 +89,16 @@ def _markers(reading: Reading, cells: list[str | None]) -> list[str | None]:
     if not filled or empty < 2 * most * len(filled) or median(filled) > most:
         return []
     return [None if cell == "0" and run.rows > most else cell for run, cell in runs]
+
+
+def _unnumber_pauses(reading: Reading) -> None:
+    """Scripts write 0 or -1 for the trial between trials, so it makes half of the stretches."""
+    stretches = Counter(key for key, _ in groupby(run.key for run in reading.runs))
+    pauses = {key for key, count in stretches.items() if count > 2 and key[2] in ("0", "0.0", "-1")}
+    if sum(stretches[key] for key in pauses) > MIN_PAUSE_SHARE * stretches.total():
+        reading.facts.append("trial 0 or -1 stands between trials, and is no viewing")
+        for run in reading.runs:
+            run.key = (*run.key[:2], None) if run.key in pauses else run.key
 
 
 def _step_back_ms(reading: Reading, before: Run, run: Run) -> float:

@@ -1,18 +1,23 @@
 """Each viewing's own variables: from a table's further columns, and from messages."""
 
 import math
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
-from dejagaze.importing.options import Options
+from dejagaze.importing.options import Options, squeezed
 from dejagaze.importing.reading import VARIABLE, Event, Reading, Showing
 from dejagaze.importing.runs import merge_values
 from dejagaze.importing.timelines import Timeline
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Box
 from dejagaze.shared.storage.study_folder import BOX
+
+TRIAL_PART = re.compile(
+    "(trial|current)?(phase|screen|stage|state|period|epoch|routine|display)(name|type)?"
+)
 
 
 def give_logged_values(
@@ -97,6 +102,11 @@ def give_column_values(
             raise InputError(
                 f"{reading.path}, from line {line}: {name!r} changes within a viewing; "
                 "name a column with one value for each"
+            )
+        if TRIAL_PART.fullmatch(squeezed(name)) and not options.onset:
+            reading.cautions.append(
+                f"{name!r} changes within viewings; if it says when the picture is shown, give "
+                f"--columns message={name} with --onset and --offset"
             )
         for showing in reading.showings:
             showing.variables.pop(name, None)

@@ -64,18 +64,22 @@ def name_showings(reading: Reading, options: Options) -> None:
     """Takes from a file's variables what no column of its own gave."""
     mentioned = [showing.variables.pop(MENTIONED, None) for showing in reading.showings]
     names = _variable_names(reading.showings)
+    images = {showing.image for showing in reading.showings} - {None}
+    # One name on all viewings, such as a screen recording's, gives way to names that differ.
+    named = len(images) > 1 or bool(images and "image" in options.columns)
     for field in ("participant", "image"):
         known = any(getattr(showing, field) for showing in reading.showings)
         mapped, name = options.columns.get(field), None
         if mapped and reading.showings and (not known or squeezed(mapped) in map(squeezed, names)):
             name = names[column_named(reading.path, mapped, names, "--columns")]
-        elif field == "image" and not known:
-            name = _image_variable(reading, names)
+        elif field == "image" and not named:
+            name = _image_variable(reading, names, must_differ=known)
         if name:
             reading.facts.append(f"the {field} comes from {name!r}")
+            named |= field == "image"
             for showing in reading.showings:
                 setattr(showing, field, showing.variables.pop(name, None))
-    named = any(showing.image for showing in reading.showings)
+    named |= bool(images) and len({*mentioned} - {None}) < 2
     for showing, picture in zip(reading.showings, mentioned, strict=True):
         image = showing.image if named else picture
         showing.image = image and composed(image)
@@ -86,15 +90,20 @@ def _variable_names(showings: Sequence[Showing]) -> list[str]:
     return list(dict.fromkeys(name for showing in showings for name in showing.variables))
 
 
-def _image_variable(reading: Reading, names: Sequence[str]) -> str | None:
+def _image_variable(reading: Reading, names: Sequence[str], *, must_differ: bool) -> str | None:
+    def values(name: str) -> list[str]:
+        return [showing.variables.get(name) or "" for showing in reading.showings]
+
     def holds_pictures(name: str) -> bool:
-        values = [showing.variables.get(name) or "" for showing in reading.showings]
-        return 2 * sum(bool(re.search(PICTURE, value)) for value in values) > len(values)
+        pictures = sum(bool(re.search(PICTURE, value)) for value in values(name))
+        return name != ONSET_MESSAGE and 2 * pictures > len(reading.showings)
 
     found = [
         name for name in names if re.fullmatch(KEYS["image"].replace(" ", "|"), squeezed(name))
     ]
-    found = found or list(filter(holds_pictures, (name for name in names if name != ONSET_MESSAGE)))
+    found = found or list(filter(holds_pictures, names))
+    differing = [name for name in found if len({*values(name)}) > 1]
+    found = differing if differing or must_differ else found
     if len(found) > 1:
         raise InputError(
             f"{reading.path}: both {found[0]!r} and {found[1]!r} name images; "

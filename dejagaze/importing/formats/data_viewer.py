@@ -44,5 +44,6 @@ SAMPLE_REPORT = Layout(
     },
     time_unit="ms",
     coordinates="pixels",
+    between_messages=";",
     variables=_TRIAL_VARIABLES,
 )

@@ -251,3 +251,142 @@ def test_a_tables_trial_loses_its_cross_but_no_image_is_guessed_at(imported):
     assert viewings(imported(table)) == [("1.png", 100), ("2.png", 100)]
     with pytest.raises(InputError, match=r"line 23: a trial shows both 'other' and '1\.png'"):
         imported(table.replace("1,cross", "1,other"))
+
+
+def in_trials(*messages, names=("a", "b", "a")):
+    """An ASC file with a trial of a second for each name, which fills the messages' `{}`."""
+    timed = [
+        (1000 * number + after, text.format(name))
+        for number, name in enumerate(names, 1)
+        for after, text in [(0, f"TRIALID {number}"), *messages]
+    ]
+    return asc(timed, 1000 * (len(names) + 1))
+
+
+@pytest.mark.parametrize(
+    ("messages", "options"),
+    [
+        ([(1, "!V IMGLOAD FILL {}.png"), (700, "blank_screen")], {}),
+        ([(200, "!V IMGLOAD FILL {}.png")], {}),
+        ([(401, "!V CLEAR 0 0 0")], {}),
+        ([(200, "go")], {"onset": "go"}),
+        ([(700, "stop")], {"offset": "stop"}),
+    ],
+)
+def test_messages_are_listed_where_an_end_of_a_viewing_is_a_guess(
+    imported, caplog, messages, options
+):
+    imported(in_trials((400, "mark"), *messages), **options)
+    assert "without regard to the messages 'mark';" in caplog.text
+
+
+def test_messages_are_not_listed_where_both_ends_are_marked(imported, caplog):
+    imported(in_trials((200, "!V IMGLOAD FILL {}.png"), (400, "key"), (700, "blank_screen")))
+    assert "'key'" not in caplog.text
+
+
+def test_an_image_logged_as_its_trial_ends_is_not_its_onset(imported, caplog):
+    study = imported(in_trials((890, "!V IMGLOAD FILL {}.png")))
+    assert viewings(study) == [("a.png", 1000), ("b.png", 1000), ("a.png", 1000)]
+    assert "logged only as their trials ended" in caplog.text
+
+
+@pytest.mark.parametrize("message", ["!V TRIAL_VAR scene {}.png", "show {}.png"])
+def test_one_name_on_all_viewings_gives_way_to_names_that_differ(imported, message):
+    messages = (200, "!V IMGLOAD FILL screen.png"), (200, message), (900, "var mask m.png")
+    study = imported(in_trials(*messages), labels="repeat")
+    assert viewings(study, "image", "seen") == [("a.png", 0), ("b.png", 0), ("a.png", 1)]
+
+
+@pytest.mark.parametrize("onset", ["a_on,b_on", "*_on"])
+def test_an_onset_may_be_any_of_several_messages(imported, onset):
+    study = imported(in_trials((200, "{}_on"), (700, "off")), onset=onset, offset="off")
+    assert viewings(study, "duration_ms") == [(500,)] * 3
+
+
+def test_a_comma_may_be_a_messages_own_and_a_missing_part_is_said(imported, caplog):
+    file = in_trials((100, "go"), (200, "go, now"))
+    assert viewings(imported(file, onset="go, now"), "duration_ms") == [(800,)] * 3
+    assert "has no message" not in caplog.text
+    imported(file, onset="now,nwo")
+    assert "has no message 'nwo'" in caplog.text
+
+
+def test_viewings_that_lack_their_offset_are_counted(imported, caplog):
+    imported(in_trials((200, "on"), (700, "off")), onset="off", offset="on")
+    assert "3 of 3 viewings had no 'on' after the onset" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "image"),
+    [
+        ("C:\\my pics\\dog 1.jpg", "dog 1.jpg"),
+        ('"dog 1.jpg"', "dog 1.jpg"),
+        ("dog (1).jpg", "dog (1).jpg"),
+        ("3/20 'old' dog.jpg", "dog.jpg"),
+    ],
+)
+def test_a_name_in_a_message_keeps_its_spaces(imported, text, image):
+    assert viewings(imported(asc([(2000, f"go {text}")]), onset="go"), "image") == [(image,)]
+
+
+def test_names_whose_start_is_unclear_are_said(imported, caplog):
+    imported(in_trials((200, "go {} 1.jpg"), names=("old", "new")), onset="go")
+    assert "may hold spaces" not in caplog.text
+    imported(in_trials((200, "go {} 1.jpg"), names=("dog", "cat", "cow", "hen")), onset="go")
+    assert "may hold spaces" in caplog.text
+
+
+def test_the_onsets_text_is_no_part_of_an_smi_pictures_name(imported):
+    file = message_rows([(2000, "# Message: Show my dog.jpg")])
+    assert viewings(imported(file, onset="Show"), "image") == [("my dog.jpg",)]
+
+
+def test_tobiis_start_events_name_the_images_where_no_column_does(imported):
+    events = [(1000, "ImageStimulusStart a"), (2000, "ImageStimulusEnd a")]
+    events += [(3000, "ImageStimulusStart b c"), (3500, "ImageStimulusEnd b c")]
+    assert viewings(imported(marker_rows(events))) == [("a", 1000), ("b c", 500)]
+
+
+@pytest.mark.parametrize(
+    ("pause", "skip"), [("None", ()), ("NA", ()), ("0", ()), ("stim/cross.png", "cross")]
+)
+def test_what_stands_between_images_is_no_viewing(imported, pause, skip):
+    table = shown(*((name, 30, "500,400") for name in (pause, "a.png", pause, "b.png")))
+    assert viewings(imported(table, skip=skip)) == [("a.png", 300), ("b.png", 300)]
+
+
+@pytest.mark.parametrize(("numbers", "kept"), [("01020", [1, 2]), ("012", [0, 1, 2])])
+def test_a_trial_zero_that_comes_again_is_a_pause(imported, numbers, kept):
+    table = shown(*((number, 30, "500,400") for number in numbers)).replace("image", "trial")
+    assert viewings(imported(table), "trial", "duration_ms") == [(trial, 300) for trial in kept]
+
+
+def test_a_column_for_the_parts_of_a_trial_is_pointed_out(imported, caplog):
+    table = shown(("fix", 30, "500,400"), ("pic", 50, "500,400")).replace("image", "screen")
+    imported(table)
+    assert "'screen' changes within viewings" in caplog.text
+    assert viewings(imported(table, columns="message=screen", onset="pic")) == [("unknown", 500)]
+
+
+def test_data_viewer_may_list_several_messages_on_one_sample(imported):
+    messages = {10: "!V CLEAR 0 0 0;go", 60: "go"}
+    rows = [f"p,{row // 50},{10 * row},500,400,{messages.get(row, '.')}\n" for row in range(100)]
+    heading = (
+        "RECORDING_SESSION_LABEL,TRIAL_INDEX,TIMESTAMP,LEFT_GAZE_X,LEFT_GAZE_Y,SAMPLE_MESSAGE\n"
+    )
+    assert viewings(imported(heading + "".join(rows), onset="go")) == [("unknown", 400)] * 2
+
+
+def test_a_trial_zero_that_begins_each_block_is_no_pause(imported):
+    rows = [f"{trial},{10 * row},500,400\n" for trial in "012" * 3 for row in range(30)]
+    with pytest.raises(InputError, match="trial 0 starts again"):
+        imported("trial,time,x,y\n" + "".join(rows))
+
+
+@pytest.mark.parametrize(
+    ("other", "text", "onset"), [("10", "2", "1,2"), ("cross on", "** on", "** on")]
+)
+def test_a_code_or_a_row_of_stars_means_only_itself(imported, other, text, onset):
+    study = imported(asc([(2000, other), (3000, text)]), onset=onset)
+    assert viewings(study, "duration_ms") == [(2000,)]

@@ -16,7 +16,7 @@ PICTURES = [f"p{number}.png" for number in range(4)]
 READ = [
     ("interest_period.txt", {}, {"first_onsets": [20] * 4, "duration_ms": [3000] * 4}),
     ("one_block.asc", {"onset": "pic_on", "offset": "pic_off"}, {"duration_ms": [1000] * 4}),
-    ("one_block.asc", {}, {"caution": "through the messages 'pic_on', 'pic_off'"}),
+    ("one_block.asc", {}, {"caution": "regard to the messages 'pic_on', 'pic_off'"}),
     ("one_block_img.asc", {}, {"image": PICTURES, "duration_ms": [1000, 1001, 1002, 1003]}),
     (
         "clear_after_onset.asc",
@@ -29,7 +29,7 @@ READ = [
         {"image": ["a.png", "b.png"], "within": [100, 100]},
     ),
     ("event_marks.csv", {"skip": "cross"}, {"image": ["a.png", "b.png"], "within": [100, 100]}),
-    ("event_marks.csv", {}, {"caution": "through the messages 'cross'"}),
+    ("event_marks.csv", {}, {"caution": "regard to the messages 'cross'"}),
     (
         "clock_back.csv",
         {"labels": "repeat"},
