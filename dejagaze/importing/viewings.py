@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
+from operator import attrgetter
 from pathlib import Path
 
 import polars as pl
@@ -28,8 +29,8 @@ PHASES |= dict.fromkeys(("recognition", "retrieval"), "test")
 def name_participants(readings: Sequence[Reading], given: str | None, pattern: str | None) -> None:
     """`given` names everybody. Else `pattern` is sought in the file's own id, or in its name."""
     stems = [
-        re.sub(r"(?i)(_all_gaze|_fixations)?(\.\w+)?(\.gz)?$", "", one.path.name)
-        for one in readings
+        re.sub(r"(?i)(_all_gaze|_fixations)?(\.\w+)?(\.gz)?$", "", reading.path.name)
+        for reading in readings
     ]
     alike = defaultdict(list)
     for reading, stem in zip(readings, stems, strict=True):
@@ -63,18 +64,22 @@ def name_showings(reading: Reading, options: Options) -> None:
     """Takes from a file's variables what no column of its own gave."""
     mentioned = [showing.variables.pop(MENTIONED, None) for showing in reading.showings]
     names = _variable_names(reading.showings)
+    images = {showing.image for showing in reading.showings} - {None}
+    # One name on all viewings, such as a screen recording's, gives way to names that differ.
+    named = len(images) > 1 or bool(images and "image" in options.columns)
     for field in ("participant", "image"):
         known = any(getattr(showing, field) for showing in reading.showings)
         mapped, name = options.columns.get(field), None
         if mapped and reading.showings and (not known or squeezed(mapped) in map(squeezed, names)):
             name = names[column_named(reading.path, mapped, names, "--columns")]
-        elif field == "image" and not known:
-            name = _image_variable(reading, names)
+        elif field == "image" and not named:
+            name = _image_variable(reading, names, must_differ=known)
         if name:
             reading.facts.append(f"the {field} comes from {name!r}")
+            named |= field == "image"
             for showing in reading.showings:
                 setattr(showing, field, showing.variables.pop(name, None))
-    named = any(showing.image for showing in reading.showings)
+    named |= bool(images) and len({*mentioned} - {None}) < 2
     for showing, picture in zip(reading.showings, mentioned, strict=True):
         image = showing.image if named else picture
         showing.image = image and composed(image)
@@ -85,15 +90,20 @@ def _variable_names(showings: Sequence[Showing]) -> list[str]:
     return list(dict.fromkeys(name for showing in showings for name in showing.variables))
 
 
-def _image_variable(reading: Reading, names: Sequence[str]) -> str | None:
+def _image_variable(reading: Reading, names: Sequence[str], *, must_differ: bool) -> str | None:
+    def values(name: str) -> list[str]:
+        return [showing.variables.get(name) or "" for showing in reading.showings]
+
     def holds_pictures(name: str) -> bool:
-        values = [one.variables.get(name) or "" for one in reading.showings]
-        return 2 * sum(bool(re.search(PICTURE, value)) for value in values) > len(values)
+        pictures = sum(bool(re.search(PICTURE, value)) for value in values(name))
+        return name != ONSET_MESSAGE and 2 * pictures > len(reading.showings)
 
     found = [
         name for name in names if re.fullmatch(KEYS["image"].replace(" ", "|"), squeezed(name))
     ]
-    found = found or list(filter(holds_pictures, (name for name in names if name != ONSET_MESSAGE)))
+    found = found or list(filter(holds_pictures, names))
+    differing = [name for name in found if len({*values(name)}) > 1]
+    found = differing if differing or must_differ else found
     if len(found) > 1:
         raise InputError(
             f"{reading.path}: both {found[0]!r} and {found[1]!r} name images; "
@@ -132,12 +142,13 @@ def viewings_table(readings: Sequence[Reading], options: Options) -> pl.DataFram
 
 def _refuse_repeats(readings: Sequence[Reading]) -> None:
     homes: dict[tuple[object, ...], Path] = {}
+    identity = attrgetter(*KEY_FIELDS, "onset_ms", "offset_ms")
     for reading in readings:
-        own = {
-            (*(getattr(one, name) for name in KEY_FIELDS), one.onset_ms, one.offset_ms): one
-            for one in reading.showings
-            if one.offset_ms < math.inf or one.trial is not None
-        }
+        own = dict.fromkeys(
+            identity(showing)
+            for showing in reading.showings
+            if showing.offset_ms < math.inf or showing.trial is not None
+        )
         if own and own.keys() <= homes.keys():
             key = next(iter(own))
             raise InputError(
@@ -151,26 +162,26 @@ def _table(reading: Reading, options: Options) -> pl.DataFrame:
     showings = reading.showings
     rows = [
         (
-            one.participant,
-            one.image or UNKNOWN_IMAGE,
-            round(one.offset_ms - one.onset_ms, 3) or None
-            if reading.timed and one.offset_ms < math.inf
+            showing.participant,
+            showing.image or UNKNOWN_IMAGE,
+            round(showing.offset_ms - showing.onset_ms, 3) or None
+            if reading.timed and showing.offset_ms < math.inf
             else None,
-            one.trial,
-            one.recording,
+            showing.trial,
+            showing.recording,
             reading.path.name,
         )
-        for one in showings
+        for showing in showings
     ]
     names = (KEY[0], "image", "duration_ms", "source_trial", "recording", "source_file")
     table = pl.DataFrame(
         rows, {name: VIEWING_TYPES.get(name, pl.String()) for name in names}, orient="row"
     )
     variables = {
-        name: pl.Series(name, [one.variables.get(name) for one in showings], pl.String)
+        name: pl.Series(name, [showing.variables.get(name) for showing in showings], pl.String)
         for name in _variable_names(showings)
     }
-    lines = pl.Series(LINE, [one.line for one in showings], pl.Int64)
+    lines = pl.Series(LINE, [showing.line for showing in showings], pl.Int64)
     for field in VIEWING_FIELDS:
         asked = field in options.columns
         own = [name for name in variables if plain_name(name) == field]
