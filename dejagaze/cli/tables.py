@@ -55,10 +55,10 @@ def import_files(
         Option(metavar="IMAGE", help="No viewing, such as 'cross*'. May be repeated."),
     ] = None,
     onset: Annotated[
-        str | None, Option(metavar="MESSAGE", help="The message at a picture's onset.")
+        list[str] | None, Option(metavar="MESSAGE", help="The message at a picture's onset.")
     ] = None,
     offset: Annotated[
-        str | None, Option(metavar="MESSAGE", help="The message at its offset.")
+        list[str] | None, Option(metavar="MESSAGE", help="The message at its offset.")
     ] = None,
     time_unit: Annotated[str | None, Option(metavar="UNIT", help="s, ms, us or ns.")] = None,
     coordinates: Annotated[
@@ -79,8 +79,8 @@ def import_files(
         participant=participant,
         id_pattern=id_pattern,
         skip=skip or (),
-        onset=onset,
-        offset=offset,
+        onset=",".join(onset) if onset else None,
+        offset=",".join(offset) if offset else None,
         time_unit=time_unit,
         coordinates=coordinates,
     )

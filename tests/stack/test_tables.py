@@ -150,7 +150,7 @@ def test_copied_renamed_and_sorted_recordings_are_still_the_same_sessions(lab, c
     day_1 = day_1.rename(lab / "first.sqlite")
     assert dejagaze.load([day_2, day_1]).viewings.equals(before)
     assert "is missing" not in caplog.text
-    assert dejagaze.load(day_2).viewings.equals(before.filter(session=2))
+    assert dejagaze.load(day_2).viewings.equals(before.filter(session=2).drop("depth"))
     assert "is missing, so predictions may differ" in caplog.text
 
 
