@@ -11,18 +11,17 @@ from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, read_dataset, read_study, result_files
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.finishing import fit_final
-from dejagaze.shared.methods.model import Label
-from dejagaze.shared.methods.model import Model as TrainedModel
-from dejagaze.shared.methods.pooling import Verdicts
-from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task
+from dejagaze.shared.methods.finishing import NEVER_SURE, fit_final
+from dejagaze.shared.methods.model import Label, TrainedModel
+from dejagaze.shared.methods.pooling import SetVerdicts
 from dejagaze.shared.methods.scoring import Score
 from dejagaze.shared.methods.training import TrainingConfig, score_rows
-from dejagaze.shared.methods.unsure import NEVER_SURE
 from dejagaze.shared.storage import model_file
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import KEY, viewing_sets
 from dejagaze.shared.storage.tables import write_table
+from dejagaze.shared.tasks.registry import DEFAULT_TASK, check_option, task_named
+from dejagaze.shared.tasks.task import DEFAULT_METHOD, Task
 from dejagaze.shared.terminal import caution
 
 VERDICT_TYPES = {
@@ -65,7 +64,7 @@ def train(
     data: Data,
     out: Location | None = None,
     *,
-    task: Task = "seen",
+    task: str = DEFAULT_TASK.name,
     method: str = DEFAULT_METHOD,
     where: Where = None,
     exclude: Ids = None,
@@ -92,20 +91,22 @@ def train(
     Example:
         model = dejagaze.train(study, exclude="p03")
     """
-    from dejagaze.evaluation.cautions import training_cautions  # predicting needs none of it
+    from dejagaze.evaluation.confounds import training_cautions  # predicting needs none of it
 
     config = TrainingConfig(
-        task=task, method=method, label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
+        task=task_named(task),
+        method=method,
+        label=label,
+        window_ms=window_ms,
+        accuracy=accuracy,
+        seed=seed,
     )
     [path] = result_files(model=out)
     dataset = read_dataset(read_study(data, where, exclude), detector)
     with working("Training"):
         trained = fit_final(dataset, config)
-    model, rows = (
-        Model(trained.description, trained.parameters),
-        np.ones(dataset.table.height, bool),
-    )
-    for note in training_cautions(dataset, config, rows, model.description.window_ms):
+    model = Model(trained.description, trained.parameters)
+    for note in training_cautions(dataset, config, model.description.window_ms):
         caution(note)
     if (unsure := model.description.unsure) and unsure.margin == NEVER_SURE:
         caution(f"No threshold reaches {unsure.accuracy:.0%} here, so every call will be unsure.")
@@ -137,9 +138,8 @@ def predict(
     """
     name = "The model" if isinstance(model, TrainedModel) else str(model)
     model = model if isinstance(model, TrainedModel) else load_model(model)
-    task = model.description.task
-    if sets is not None and task != "seen":
-        raise InputError(f"{name} is for the task {task!r}, and --sets for 'seen'; leave it out")
+    if sets is not None:
+        check_option("--sets", model.task, lambda task: task.verdicts)
     [path] = result_files(predictions=out)
     study = read_study(data, where, exclude)
     with working("Finding scanpaths"):
@@ -152,7 +152,7 @@ def predict(
     with working("Scoring"):
         scores = score_rows(model, dataset, explains=sets is None)
     table = (
-        dataset.table.select(*KEY, **_columns(scores, task)).filter(dataset.selected)
+        dataset.table.select(*KEY, **_columns(scores, model.task)).filter(dataset.selected)
         if set_names is None
         else _verdicts(
             model, dataset, scores, set_names.set(pl.Series(~dataset.selected), None).to_list()
@@ -169,9 +169,9 @@ def predict(
 def _columns(scores: Sequence[Score], task: Task) -> dict[str, pl.Series]:
     probability = pl.Series([score.probability for score in scores], dtype=pl.Float64)
     reason = pl.Series([score.reason for score in scores], dtype=pl.String)
-    if task == "seen":
+    if not task.pages:
         return {
-            "p_seen": probability,
+            task.probability_column: probability,
             "reason": reason,
             "call": pl.Series([score.call for score in scores], dtype=pl.String),
             "because": pl.Series([_in_words(score.because) for score in scores], dtype=pl.String),
@@ -180,7 +180,9 @@ def _columns(scores: Sequence[Score], task: Task) -> dict[str, pl.Series]:
         "item": pl.Series([score.item for score in scores], dtype=pl.String),
         "p_item": pl.Series([max(score.items, default=None) for score in scores], dtype=pl.Float64),
     }
-    return ({"p_relevant": probability} if task == "page" else {}) | item | {"reason": reason}
+    return (
+        ({task.probability_column: probability} if task.binary else {}) | item | {"reason": reason}
+    )
 
 
 def _in_words(because: Sequence[tuple[str, float]]) -> str | None:
@@ -194,7 +196,7 @@ def _verdicts(
     table = []
     everyone = dataset.by_person(np.arange(len(scores)))
     for participant, rows in zip(dataset.participants, everyone, strict=True):
-        verdicts, p_seen = Verdicts(model.pooling), {}
+        verdicts, p_seen = SetVerdicts(model.pooling), {}
         last = {set_names[row]: row for row in rows if scores[row].evidence is not None}
         for row in rows:
             if (evidence := scores[row].evidence) is not None:

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from dejagaze.shared.methods import registry
+from dejagaze.shared.tasks.registry import TASKS
 
 DATA_HELP = "A recording, a folder of recordings or a study folder."
 
@@ -21,8 +21,12 @@ Exclude = Annotated[
 Detector = Annotated[
     str | None, Option(metavar="NAME", help="For raw samples: default, thesis or klami.")
 ]
-Task = Annotated[
-    registry.Task, Option(help="Seen before? A relevant picture on the page? Which item is it?")
+TaskName = Annotated[
+    str,
+    Option(
+        metavar="|".join(TASKS),
+        help=" ".join(f"{name}: {task.question}." for name, task in TASKS.items()),
+    ),
 ]
 Label = Annotated[
     Literal["seen", "response"], Option(help="Learn the truth, or what the person answered.")

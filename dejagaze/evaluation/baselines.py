@@ -1,95 +1,41 @@
 """Predictors that use no gaze: what a method could score by learning the design instead."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from dejagaze.evaluation.folds import Fold, codes
+from dejagaze.evaluation.predictions import page_sizes
+from dejagaze.evaluation.scorecard import Entry, Scorecard
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.methods.dataset import Dataset, Mask
-from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.method import UNLABELLED, Mask
 
 BINS = 8
 # In standard errors. Chance passes it in one or two training folds of a hundred.
 MIN_AGREEMENT = 3.0
 
 
-@dataclass(frozen=True)
-class Baseline:
-    subject: str
-    values: Callable[[Dataset], pl.Series]
+class FactorValues(NamedTuple):
+    of: Callable[[Dataset], pl.Series]
     """One for each row: text, or numbers to put in bins."""
-    level: str
+    pattern: str = "{}"
     """Names one value, or the range of a bin."""
-    risk: str | None
-    """None for fair evidence, which is no confound."""
 
 
-BASELINES = {
-    "position": Baseline(
-        "position in the session",
+FACTOR_VALUES = {
+    "position": FactorValues(
         lambda data: data.table.select(pl.col("trial").rank().over("participant")).to_series(),
         "places {}",
-        "Fatigue, practice or a drifting calibration can pose as memory; mix old and new "
-        "images throughout.",
     ),
-    "image": Baseline(
-        "image",
-        lambda data: data.table["image"],
-        "{}",
-        "What a picture shows can pose as memory; rotate every image through old and new, and "
-        "check with --hold-out-images.",
+    "image": FactorValues(lambda data: data.table["image"]),
+    "category": FactorValues(lambda data: data.table["category"]),
+    "duration": FactorValues(lambda data: data.table["duration_ms"], "{} ms"),
+    "data-loss": FactorValues(
+        lambda data: pl.Series(100 * data.lost_share, nan_to_null=True), "{}% lost"
     ),
-    "category": Baseline(
-        "category",
-        lambda data: data.table["category"],
-        "{}",
-        "The kind of picture can pose as memory; make half of each category old.",
-    ),
-    "duration": Baseline(
-        "duration of the viewing",
-        lambda data: data.table["duration_ms"],
-        "{} ms",
-        "Time on the screen can pose as memory; show every image equally long.",
-    ),
-    "data-loss": Baseline(
-        "data loss",
-        lambda data: pl.Series(100 * data.lost_share, nan_to_null=True),
-        "{}% lost",
-        "Blinks or poor tracking can pose as memory; check the data quality of both classes.",
-    ),
-}
-_FOR_PAGES = {
-    "position": (
-        "position in the session",
-        "Fatigue, practice or a drifting calibration can pose as relevance; mix both kinds of "
-        "page throughout.",
-    ),
-    "image": (
-        "image identity",
-        "A method can learn which page it is from how it is looked at, and that poses as "
-        "relevance; trust only the figures with pages held out too, and let every page be "
-        "relevant for some people and not for others.",
-    ),
-    "category": (
-        "category",
-        "The kind of page can pose as relevance; make the same share of each category relevant.",
-    ),
-    "duration": ("time on the page", None),
-    "data-loss": (
-        "data loss",
-        "Blinks or poor tracking can pose as relevance; check the data quality of both classes.",
-    ),
-}
-BASELINES_BY_TASK: dict[Task, dict[str, Baseline]] = {
-    "seen": BASELINES,
-    "page": {
-        name: replace(BASELINES[name], subject=subject, risk=risk)
-        for name, (subject, risk) in _FOR_PAGES.items()
-    },
 }
 
 
@@ -144,3 +90,34 @@ def levels_agree(level: Integers, residuals: Floats) -> bool:
     pairs = (np.bincount(level, squares) ** 2).sum() - (squares**2).sum()
     variance = 2 * pairs / max(residuals.shape[1] - 1, 1)
     return bool(variance > 1e-9 and agreement > MIN_AGREEMENT * np.sqrt(variance))
+
+
+def place_baselines(dataset: Dataset, card: Scorecard, folds: Sequence[Fold]) -> dict[str, Entry]:
+    """For a choice: what the design alone says of the target's place."""
+    sizes = page_sizes(dataset)
+    at_random = (np.arange(sizes.max()) < sizes[:, None]) / np.maximum(sizes, 1)[:, None]
+    places = _place_shares(np.zeros_like(sizes), card.labels, folds, sizes, at_random)
+    by_page = _place_shares(codes(dataset.table["image"]), card.labels, folds, sizes, places)
+    return {
+        "chance": card.chance(sizes),
+        "commonest-place": card.baseline(places),
+        "image": card.baseline(by_page),
+    }
+
+
+def _place_shares(
+    level: Integers, labels: Integers, folds: Sequence[Fold], sizes: Integers, otherwise: Floats
+) -> Floats:
+    """Where the training fold's targets lay for each row's level, if clear; else `otherwise`."""
+    places, shares = np.arange(otherwise.shape[1]), otherwise.copy()
+    residuals = (labels[:, None] == places) - otherwise
+    for fold in folds:
+        training = fold.training & (labels != UNLABELLED)
+        if not levels_agree(level[training], residuals[training]):
+            continue
+        counts = np.zeros((level.max() + 1, len(places)))
+        np.add.at(counts, (level[training], labels[training]), 1)
+        own = counts[level] * (places < sizes[:, None])
+        known = fold.held_out & own.any(axis=1)
+        shares[known] = own[known] / own[known].sum(axis=1, keepdims=True)
+    return shares

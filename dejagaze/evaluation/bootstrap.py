@@ -27,7 +27,7 @@ def interval(estimates: Floats, people: int) -> list[float] | None:
     if people < 2 or not len(resampled):
         return None
     tail = special.ndtr(_expansion(people) * special.stdtrit(people - 1, (1 - CONFIDENCE) / 2))
-    return [float(one) for one in np.quantile(resampled, [tail, 1 - tail])]
+    return [float(bound) for bound in np.quantile(resampled, [tail, 1 - tail])]
 
 
 def p_of_no_difference(differences: Floats, people: int) -> float:
@@ -49,7 +49,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     values = np.array(p_values, float)
     order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
     values[order] = np.maximum.accumulate(values[order] * np.arange(len(order), 0, -1))
-    return [float(one) for one in np.minimum(values, 1.0)]
+    return [float(p) for p in np.minimum(values, 1.0)]
 
 
 def _expansion(people: int) -> float:

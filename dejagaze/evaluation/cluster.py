@@ -38,7 +38,7 @@ def check_address(address: str) -> None:
 def source_digest() -> str:
     """Of the code that a fold runs. A version number would miss changes between releases."""
     folders = Path(__file__).parent, Path(dejagaze.shared.__file__).parent
-    texts = [path.read_text("utf-8") for one in folders for path in one.rglob("*.py")]
+    texts = [path.read_text("utf-8") for folder in folders for path in folder.rglob("*.py")]
     return hashlib.sha256("".join(sorted(texts)).encode()).hexdigest()
 
 

@@ -1,6 +1,7 @@
 """Evaluate methods on people whom they were not trained on."""
 
-from collections.abc import Sequence
+import typing
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from typing import Any
 
@@ -8,29 +9,51 @@ import numpy as np
 
 from dejagaze.evaluation.bootstrap import CONFIDENCE, RESAMPLES
 from dejagaze.evaluation.cluster import check_address, connected
-from dejagaze.evaluation.folds import make_folds, refuse_one_class_folds
+from dejagaze.evaluation.folds import Protocol, choose_labels, make_folds, refuse_one_class_folds
 from dejagaze.evaluation.passes import Evaluation
-from dejagaze.evaluation.protocols import Protocol, choose_labels
-from dejagaze.evaluation.results import exclusion_counts, json_ready, prediction_table
+from dejagaze.evaluation.results import (
+    EvaluationResult,
+    evaluation_result,
+    exclusion_counts,
+    prediction_table,
+)
 from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, read_dataset, read_study, result_files
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.methods import registry
-from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.method import UNLABELLED, Method
 from dejagaze.shared.methods.model import Label
 from dejagaze.shared.methods.training import TrainingConfig, training_window, window_caution
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.tables import write_table
+from dejagaze.shared.tasks.registry import (
+    DEFAULT_TASK,
+    check_method,
+    check_option,
+    task_named,
+    task_names,
+)
+from dejagaze.shared.tasks.task import DEFAULT_METHOD, Task
 
 FEW_PEOPLE = 8
 FEW_PAGES = 40
 
 
+class Estimator(typing.Protocol):
+    """A scikit-learn classifier or pipeline."""
+
+    def fit(self, features: Any, labels: Any, /) -> Any: ...
+    def predict_proba(self, features: Any, /) -> Any: ...
+
+
+_OneMethod = str | Estimator | Mapping[str, Estimator]
+Methods = _OneMethod | Sequence[_OneMethod]
+
+
 def evaluate(
     data: Data,
     *,
-    task: registry.Task = "seen",
-    method: str | Sequence[str] = registry.DEFAULT_METHOD,
+    task: str = DEFAULT_TASK.name,
+    method: Methods = DEFAULT_METHOD,
     where: Where = None,
     exclude: Ids = None,
     folds: int | None = None,
@@ -48,22 +71,45 @@ def evaluate(
     cluster: str | None = None,
     report: Location | None = None,
     predictions: Location | None = None,
-) -> dict[str, Any]:
-    """Leave one participant out at a time, or split the participants into `folds` groups.
+) -> EvaluationResult:
+    """Judge methods on people whom they were not trained on.
 
-    `method` is one or more names, "thesis" or "all". `jobs` is the most processes to use.
-    `cluster` is the address of a Dask scheduler to use instead, to which the gaze is then sent.
-    `accuracy` lets the methods answer "unsure". `curves` adds the main method's course in time and
-    its learning curve, as a report does.
-    `report` names an HTML file, and `predictions` a CSV file of the held-out predictions.
-    The result is ready for JSON; docs/evaluation.md lists its keys.
+    Args:
+        data: A study, or the paths to read one from.
+        task: `seen`, `page` or `item`.
+        method: A method's name, `thesis`, `all`, a scikit-learn classifier, a dict of classifiers
+            by name, or a list of any of these. The first is the main one.
+        where, exclude: Which viewings and participants to use, as in `load`.
+        folds: The number of groups of people. By default, one person is left out at a time.
+        protocol: `thesis` judges the first against the second viewing of each image.
+        hold_out_images: Score each image with a model that was not trained on it either.
+        personal: Also report what each held-out person's own labels would add.
+        accuracy: A share such as 0.8. Methods answer "unsure" where they cannot reach it.
+        curves: Add the main method's course in time and its learning curve, as a report does.
+        permutations: How often to train again on shuffled labels, for a p value.
+        label: `seen` judges the truth, and `response` what the person answered.
+        window_ms: The span of each viewing to use. By default, the shortest usual exposure.
+        detector: The preset that finds fixations in raw samples.
+        seed: For whatever is random.
+        jobs: The most processes to use. By default, one for each core.
+        cluster: The address of a Dask scheduler to use instead. The gaze is sent to it.
+        report: An HTML file to write the report to.
+        predictions: A CSV file to write the held-out predictions to.
+
+    Returns:
+        The dict that `--json` prints. Metrics run from 0 to 1, and intervals are 95% over people.
+
+    Example:
+        result = dejagaze.evaluate(study, method=["default", {"bayes": GaussianNB()}], folds=5)
+        result["methods"]["bayes"]["auc"]
     """
-    names = _names(method, task)
+    asked = task_named(task)
+    names, custom = _methods(method, asked)
     config = TrainingConfig(
-        task=task, method=names[0], label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
+        task=asked, label=label, window_ms=window_ms, accuracy=accuracy, seed=seed
     )
-    if protocol and task != "seen":
-        raise InputError("--protocol is for the task 'seen' only; leave it out")
+    if protocol:
+        check_option("--protocol", asked, lambda other: other.protocols)
     if permutations < 0 or (jobs is not None and jobs < 1):
         raise InputError("--permutations must be 0 or more, and --jobs 1 or more")
     if cluster is not None:
@@ -72,15 +118,14 @@ def evaluate(
             raise InputError("--jobs counts this machine's processes; leave it out with --cluster")
     report_file, predictions_file = result_files(evaluation=report, held_out=predictions)
     dataset = read_dataset(read_study(data, where, exclude), detector)
-    if task == "seen" and dataset.setup.collage and label == "seen":
-        raise InputError(
-            f"{dataset.name}: holds pages that were searched; give --task page or item"
-        )
-    labels = choose_labels(dataset, label, protocol, seed, task)
+    if dataset.setup.collage and not asked.pages and label != "response":
+        suitable = " or ".join(task_names(lambda other: other.pages))
+        raise InputError(f"{dataset.name}: holds pages of several pictures; give --task {suitable}")
+    labels = choose_labels(dataset, label, protocol, seed, asked)
     splits = make_folds(
-        dataset, folds, hold_out_images=hold_out_images, seed=seed, task=task, labels=labels.judged
+        dataset, folds, hold_out_images=hold_out_images, seed=seed, task=asked, labels=labels.judged
     )
-    refuse_one_class_folds(dataset, splits, labels.training, task)
+    refuse_one_class_folds(dataset, splits, labels.training, asked)
     used_ms = training_window(dataset, config, np.ones(dataset.table.height, bool), dataset.setup)
     curves = curves or bool(report)
 
@@ -88,6 +133,7 @@ def evaluate(
         evaluation = Evaluation(
             dataset=dataset,
             config=config,
+            custom_methods=custom,
             window_ms=used_ms,
             labels=labels,
             folds=splits,
@@ -95,22 +141,22 @@ def evaluate(
             hold_out_images=hold_out_images,
             jobs=workers,
         )
-        held_out, skipped = evaluation.hold_out(names, curves=curves, personal=personal)
+        held_out, skipped = evaluation.hold_out(names, curves=curves)
         methods = evaluation.methods(held_out, curves=curves)
         baselines, confounds = evaluation.baselines()
         if permutations:
             for name, test in evaluation.permutation_tests(methods, permutations).items():
                 methods[name]["permutation"] = test
-        if task == "page":
+        if asked.pages and asked.binary:
             suspect = "image" in confounds and not hold_out_images
             on_new_pages = evaluation.on_new_pages(methods) if suspect else {}
             for name, entry in methods.items():
                 entry["pages_held_out"] = on_new_pages.get(name)
         with_own_labels = evaluation.personal(held_out) if personal else {}
 
-    card = evaluation.card
-    caution = window_caution(dataset, used_ms, asked_ms=window_ms, task=task)
-    result: dict[str, Any] = json_ready(
+    card, concerned = evaluation.card, dataset.table.filter(dataset.concerns(asked))
+    caution = window_caution(dataset, used_ms, asked_ms=window_ms, task=asked)
+    result = evaluation_result(
         {
             "data": dataset.name,
             "simulated": dataset.setup.simulated,
@@ -134,7 +180,7 @@ def evaluate(
             "methods": methods,
             "personal": with_own_labels,
             "skipped": skipped,
-            "excluded": exclusion_counts(dataset.table, dataset.name, task),
+            "excluded": exclusion_counts(concerned, dataset.name, asked),
             "baselines": baselines,
             "own_answers": card.own_answers(),
             "comparisons": card.comparisons(held_out),
@@ -144,45 +190,61 @@ def evaluate(
         }
     )
     if predictions_file:
-        table = prediction_table(dataset, held_out, labels.judged, splits, task)
+        table = prediction_table(dataset, held_out, labels.judged, splits, asked)
         write_table(table, predictions_file)
     if report_file:
         from dejagaze.reports.evaluation import write_evaluation_report  # imports matplotlib
 
-        scored = {name: card.scored(one.judged).answered() for name, one in held_out.items()}
+        scored = {
+            name: card.scored(predicted.judged).answered() for name, predicted in held_out.items()
+        }
         with working("Drawing the report"):
             write_evaluation_report(report_file, result, scored, dataset)
     return result
 
 
-def _names(method: str | Sequence[str], task: registry.Task) -> list[str]:
-    everything = [name for name in registry.methods_of(task) if name not in registry.ITEM_BASELINES]
-    sets = {"thesis": registry.THESIS_METHODS, "all": everything}
-    asked = [method] if isinstance(method, str) else method
-    if "thesis" in asked and task != "seen":
-        raise InputError("--method thesis is for the task 'seen' only; give a name, or all")
-    names = list(dict.fromkeys(name for one in asked for name in sets.get(one, [one])))
+def _methods(method: Methods, task: Task) -> tuple[list[str], dict[str, type[Method]]]:
+    """All their names in order, and the estimators among them."""
+    sets = {"all": [name for name in task.methods if name not in task.rules], **task.method_sets}
+    names: list[str] = []
+    custom: dict[str, type[Method]] = {}
+    for given in method if isinstance(method, list | tuple) else [method]:
+        if isinstance(given, str):
+            names += sets.get(given) or [_checked_name(given, task)]
+            continue
+        from dejagaze.shared.methods.estimator import estimator_method  # imports scikit-learn
+
+        named = given if isinstance(given, Mapping) else {type(given).__name__: given}
+        for name, estimator in named.items():
+            if name in custom or name in task.methods:
+                raise InputError(
+                    f"two methods are named {name!r}; give each estimator its own name, "
+                    'as in {"forest": estimator}'
+                )
+            custom[name] = estimator_method(estimator, task)
+            names.append(name)
     if not names:
         raise InputError("no method was named; give --method NAME, thesis or all")
-    for name in names:
-        registry.method_named(name, task)
-    return names
+    return list(dict.fromkeys(names)), custom
+
+
+def _checked_name(name: str, task: Task) -> str:
+    if task_names(lambda other: name in other.method_sets):
+        check_option(f"--method {name}", task, lambda other: name in other.method_sets)
+    check_method(name, task)
+    return name
 
 
 def _counts(evaluation: Evaluation) -> dict[str, Any]:
     card, judged = evaluation.card, evaluation.labels.judged != UNLABELLED
     labels = card.labels[judged]
-    share = labels.mean()
-    if card.task == "item":
-        classes = {"majority_accuracy": np.bincount(labels).max() / len(labels)}
-    else:
-        positives = f"{card.terms.positive}_viewings"
-        classes = {positives: labels.sum(), "majority_accuracy": max(share, 1 - share)}
+    positives = {f"{card.task.positive}_viewings": labels.sum()} if card.task.binary else {}
     return {
         "participants": len(np.unique(evaluation.dataset.people[judged])),
         "viewings": len(labels),
-        "unjudged_viewings": (~judged).sum(),
-        **classes,
+        "unjudged_viewings": (evaluation.dataset.concerns(card.task) & ~judged).sum(),
+        **positives,
+        "majority_accuracy": np.bincount(labels).max() / len(labels),
     }
 
 
@@ -190,7 +252,8 @@ def _notes(evaluation: Evaluation, pages_tell: bool) -> list[str]:
     judged = evaluation.dataset.table.filter(evaluation.labels.judged != UNLABELLED)
     people, pages = judged["participant"].n_unique(), judged["image"].n_unique()
     notes = [f"With only {people} participants, the intervals are rough."] * (people < FEW_PEOPLE)
-    if evaluation.config.task == "page" and pages_tell and pages < FEW_PAGES:
+    task = evaluation.config.task
+    if task.pages and task.binary and pages_tell and pages < FEW_PAGES:
         notes.append(
             f"The intervals are over people, and hold for these {pages} pages only. With so few, "
             "the AUC with pages held out can land far from 0.5, on either side, by chance alone."

@@ -5,21 +5,27 @@ none. So the design is tested directly: are the labels spread over a baseline's 
 than shuffling within each person would spread them?
 """
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import polars as pl
 from scipy import special
 
-from dejagaze.evaluation.baselines import BASELINES_BY_TASK, levels
+from dejagaze.evaluation.baselines import FACTOR_VALUES, levels, place_baselines
+from dejagaze.evaluation.folds import make_folds
+from dejagaze.evaluation.scorecard import Entry, Scorecard
+from dejagaze.reports.tables import counted, tallied
 from dejagaze.shared.gaze.arrays import Integers
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.training import TrainingConfig, window_caution
+from dejagaze.shared.tasks.task import Task
 
-# Six checks run on every study, and a warning that cries wolf is soon ignored.
+# Six checks run on every study, and frequent false alarms would be ignored.
 FALSE_ALARM_RATE = 1e-4
 # A large study shows imbalances too slight to matter. This is Cohen's small effect.
 MIN_CRAMERS_V = 0.1
@@ -27,6 +33,8 @@ MIN_AUC = 0.6
 # Twelve viewings, in two categories that equal the label, just pass this.
 SETTLED_BY_LUCK = 1e-3
 CLEARLY_OFF_CHANCE = 0.03
+# In accuracy. A smaller lead over the simpler guess is not worth a warning.
+MIN_LEAD = 0.1
 
 
 @dataclass(frozen=True)
@@ -65,28 +73,28 @@ def check_design(
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The warnings by what is confounded, and the notes that explain a baseline's score.
 
-    `baselines` holds their held-out figures, and is empty where there are none.
+    `baselines` holds their held-out metrics, and is empty where there are none.
     """
     rows = labels != UNLABELLED
     labels, people = labels[rows], dataset.people[rows]
     commoner_share = np.bincount(labels).max() / len(labels)
     warnings, notes = {}, {}
     phases = dataset.table["phase"].filter(rows)
-    if task == "seen" and (phase := _phase_warning(phases, labels, people, label)):
+    if task.judged_phase and (phase := _phase_warning(phases, labels, people, label)):
         warnings["phase"] = phase
-    for name, baseline in BASELINES_BY_TASK[task].items():
-        values = baseline.values(dataset).filter(rows)
+    for name, factor in task.baselines.items():
+        values = FACTOR_VALUES[name].of(dataset).filter(rows)
         level = levels(values, np.ones(len(values), bool))
         imbalance = Imbalance.of(level, labels, people)
         held_out = baselines.get(name, {"auc": 0.5, "accuracy": commoner_share})
         auc, accuracy = held_out["auc"], held_out["accuracy"]
         if values.n_unique() == 1:
             state = "unknown" if values.has_nulls() else "always the same"
-            notes[name] = f"Nothing to go on: the {baseline.subject} is {state}."
-        elif baseline.risk and (
+            notes[name] = f"Nothing to go on: the {factor.subject} is {state}."
+        elif factor.risk and (
             imbalance.is_telling
             or _settles_label(level, labels)
-            or (task == "page" and _surely_predicts(auc, labels))
+            or (task.pages and _surely_predicts(auc, labels))
         ):
             alone = (
                 f" Alone, it gets {accuracy:.0%} right."
@@ -94,11 +102,12 @@ def check_design(
                 else f" Alone, it reaches an AUC of {auc:.2f}." * (auc > 0.5 + CLEARLY_OFF_CHANCE)
             )
             warnings[name] = (
-                f"The design is confounded by {baseline.subject}: the share with {label} = 1 runs "
-                f"{_extremes(values, level, labels, baseline.level)}.{alone} {baseline.risk}"
+                f"The design is confounded by {factor.subject}: the share with {label} = 1 runs "
+                f"{_extremes(values, level, labels, FACTOR_VALUES[name].pattern)}.{alone} "
+                f"The model may learn {factor.risk} instead of {task.signal}; {factor.advice}."
             )
         elif auc == 0.5:
-            notes[name] = f"At chance: in training, the {baseline.subject} tells nothing."
+            notes[name] = f"At chance: in training, the {factor.subject} tells nothing."
     return warnings, notes
 
 
@@ -130,13 +139,13 @@ def _phase_warning(phase: pl.Series, labels: Integers, people: Integers, label: 
     if np.array_equal(at_test, labels):
         how = f"{label} is the same as phase, 0 in every study viewing and 1 in every test viewing"
     elif Imbalance.of(at_test, labels, people[known]).is_telling:
-        study, test = (labels[at_test == one].mean() for one in (0, 1))
+        study, test = (labels[at_test == side].mean() for side in (0, 1))
         how = f"{label} is 1 in {study:.0%} of study viewings and {test:.0%} of test viewings"
     else:
         return None
     return (
-        f"The design is confounded by phase: {how}. A change of task can pose as memory; compare "
-        "old with new images inside the test phase."
+        f"The design is confounded by phase: {how}. The model may learn the change of task "
+        "instead of memory; compare old with new images inside the test phase."
     )
 
 
@@ -159,3 +168,49 @@ def _extremes(values: pl.Series, level: Integers, labels: Integers, pattern: str
             where = pattern.format(" to ".join(dict.fromkeys((f"{low:.0f}", f"{high:.0f}"))))
         ends.append(f"{share:.0%} ({where})")
     return f"from {ends[0]} to {ends[1]}"
+
+
+def check_places(baselines: Mapping[str, Entry]) -> dict[str, str]:
+    """The warnings, by what is confounded."""
+    chance, place, image = (baselines[name] for name in ("chance", "commonest-place", "image"))
+    warnings = {}
+    if _clearly_beats(place, chance["accuracy"]):
+        warnings["place"] = (
+            f"The design is confounded by place: naming the commonest place of the target gets "
+            f"{place['accuracy']:.0%} right, where chance is {chance['accuracy']:.0%}. The model "
+            "may learn a habit of looking there; put the target in every place equally often."
+        )
+    if _clearly_beats(image, max(place["accuracy"], chance["accuracy"])):
+        warnings["image"] = (
+            "The design is confounded by image identity: a page mostly has the same target for "
+            f"everyone, which alone gets {image['accuracy']:.0%} right. The model may learn which "
+            "picture draws everyone's eyes; let each picture of a page be the target for some "
+            "people, and check with --hold-out-images."
+        )
+    return warnings
+
+
+def _clearly_beats(entry: Entry, rate: float) -> bool:
+    right = round(entry["accuracy"] * entry["viewings"])
+    surely = special.bdtrc(right - 1, entry["viewings"], rate) < FALSE_ALARM_RATE
+    return bool(surely and entry["accuracy"] - rate >= MIN_LEAD)
+
+
+def training_cautions(
+    dataset: Dataset, config: TrainingConfig, window_ms: float | None
+) -> Iterator[str]:
+    """What whoever trains a model must know: what was left out, and what is confounded."""
+    task = config.task
+    if note := window_caution(dataset, window_ms, asked_ms=config.window_ms, task=task):
+        yield note
+    labels = dataset.labels(config.label, task)
+    labelled = compress(dataset.cropped(window_ms, task), labels != UNLABELLED)
+    if reasons := Counter(reason for reason in labelled if isinstance(reason, str)):
+        yield f"Left out {counted(reasons.total(), task.unit)}: {tallied(reasons)}."
+    if task.binary:
+        warnings, _ = check_design(dataset, labels, {}, task.column(config.label), task)
+        yield from warnings.values()
+    elif len(dataset.participants) > 1:
+        folds = make_folds(dataset, None)
+        card = Scorecard(dataset, labels, folds, config.seed, task)
+        yield from check_places(place_baselines(dataset, card, folds)).values()

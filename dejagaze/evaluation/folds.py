@@ -1,17 +1,24 @@
-"""Splits of a dataset in which no person is on both sides."""
+"""Which viewings are learnt from and judged, in folds that have no person on both sides."""
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import polars as pl
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Integers
-from dejagaze.shared.methods.dataset import Dataset, Mask
-from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.dataset import Dataset, as_labels
+from dejagaze.shared.methods.method import UNLABELLED, Mask
+from dejagaze.shared.methods.model import Label
+from dejagaze.shared.methods.training import can_train
+from dejagaze.shared.tasks.seen import SEEN
+from dejagaze.shared.tasks.task import Task
 
 IMAGE_GROUPS = 4
+Protocol = Literal["thesis"]
+
+_IN_SMALLER_CLASS = pl.min_horizontal((pl.col("seen") == 0).sum(), (pl.col("seen") == 1).sum())
 
 
 @dataclass(frozen=True)
@@ -31,7 +38,7 @@ def make_folds(
     *,
     hold_out_images: bool = False,
     seed: int = 0,
-    task: Task = "seen",
+    task: Task = SEEN,
     labels: Integers | None = None,
 ) -> list[Fold]:
     """`count` groups of people, or one for each person. Pages are dealt by their `labels`."""
@@ -45,7 +52,7 @@ def make_folds(
         )
     random = np.random.default_rng(seed)
     groups = np.arange(people) if count is None else random.permutation(people) % count
-    labels = None if task == "seen" else labels
+    labels = labels if task.pages else None
     image_groups = _image_groups(dataset, random, labels) if hold_out_images else None
     folds = []
     for group in range(count or people):
@@ -56,7 +63,7 @@ def make_folds(
         for image_group in np.unique(image_groups[played]):
             images = image_groups == image_group
             folds.append(Fold(group + 1, ~played & ~images, played, played & images))
-    if hold_out_images and task == "page" and labels is not None:
+    if hold_out_images and task.binary and labels is not None:
         # Relevant pages held out are missing from training, and a model that met fewer of them
         # would score them lower. Pooled over the folds, that pulls the AUC down.
         counts = np.bincount(labels[labels != UNLABELLED])
@@ -71,7 +78,7 @@ def in_proportion(
     rows: Mask, labels: Integers, counts: Integers, random: np.random.Generator
 ) -> Mask:
     """As many of `rows` as can stay if the classes are to stand to each other as in `counts`."""
-    classes = [np.flatnonzero(rows & (labels == one)) for one in range(len(counts))]
+    classes = [np.flatnonzero(rows & (labels == label)) for label in range(len(counts))]
     scale = min(len(own) / count for own, count in zip(classes, counts, strict=True) if count)
     kept = rows.copy()
     for own, count in zip(classes, counts, strict=True):
@@ -79,17 +86,13 @@ def in_proportion(
     return kept
 
 
-def can_train(labels: Integers, task: Task) -> bool:
-    return bool((labels != UNLABELLED).any() if task == "item" else np.isin([0, 1], labels).all())
-
-
 def refuse_one_class_folds(
     dataset: Dataset, folds: list[Fold], labels: Integers, task: Task
 ) -> None:
     lack = (
-        "has no page with a target; more participants need some"
-        if task == "item"
-        else "lacks one of the classes; more participants need both"
+        "lacks one of the classes; more participants need both"
+        if task.binary
+        else "has no page with a target; more participants need some"
     )
     for fold in folds:
         if not can_train(labels[fold.training], task):
@@ -126,3 +129,77 @@ def _image_groups(
     categories = codes(dataset.table["category"])[first_rows]
     order = np.lexsort((random.random(len(first_rows)), usual, categories))
     return np.asarray(np.argsort(order)[images] % IMAGE_GROUPS, np.int64)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """For each row 1, 0, or UNLABELLED where the viewing takes no part."""
+
+    training: Integers
+    judged: Integers
+
+    def shuffled(self, groups: Integers, random: np.random.Generator) -> "Labels":
+        """The same viewings, with each group's labels, such as a person's, dealt out again."""
+        labels = np.maximum(self.training, self.judged)
+        rows = np.flatnonzero(labels != UNLABELLED)
+        rows = rows[np.argsort(groups[rows], kind="stable")]
+        labels[rows] = labels[rows[np.lexsort((random.random(len(rows)), groups[rows]))]]
+        return Labels(
+            _only(labels, self.training != UNLABELLED), _only(labels, self.judged != UNLABELLED)
+        )
+
+
+def choose_labels(
+    dataset: Dataset, label: Label, protocol: Protocol | None, seed: int, task: Task = SEEN
+) -> Labels:
+    if protocol not in (None, "thesis"):
+        raise InputError(f"no protocol {protocol!r}; choose 'thesis', or none")
+    if protocol and label == "response":
+        raise InputError("--protocol thesis judges study viewings, which have no response to learn")
+    labels, column = dataset.labels(label, task), task.column(label)
+    classes = np.unique(labels[labels != UNLABELLED])
+    if not len(classes):
+        raise InputError(f"{dataset.name}: no viewing has a {column} label; fill in that column")
+    if len(classes) == 1 and task.binary:
+        raise InputError(
+            f"{dataset.name}: every labelled viewing has {column} = {classes[0]}; "
+            "evaluation needs both classes"
+        )
+    return _thesis_labels(dataset, seed) if protocol else Labels(labels, labels)
+
+
+def first_and_second_viewings() -> pl.Expr:
+    """Marks a person's first unseen and first seen viewing of each image that has both."""
+    return (
+        (_IN_SMALLER_CLASS.over("participant", "image") > 0)
+        & pl.struct("participant", "image", "seen").is_first_distinct()
+        & pl.col("seen").is_not_null()
+    )
+
+
+def _thesis_labels(dataset: Dataset, seed: int) -> Labels:
+    """Nishimura 2015, 4.1.1: judge the first and second viewing of each repeated image, and train
+    on equally many of each class, drawn at random within each person and category."""
+    draw = pl.Series(np.random.default_rng(seed).random(dataset.table.height))
+    kept = pl.when(pl.col("excluded").is_null()).then("seen")
+    rows = dataset.table.with_columns(_draw=draw, seen=kept).select(
+        judged=first_and_second_viewings(),
+        training=pl.col("seen").is_not_null()
+        & (
+            pl.col("_draw").rank("ordinal").over("participant", "category", "seen")
+            <= _IN_SMALLER_CLASS.over("participant", "category")
+        ),
+    )
+    if not rows["judged"].any():
+        raise InputError(
+            f"{dataset.name}: --protocol thesis needs a person's unseen and seen viewings of one "
+            "image, and there are none; leave the option out"
+        )
+    labels = as_labels(dataset.table["seen"])
+    return Labels(
+        _only(labels, rows["training"].to_numpy()), _only(labels, rows["judged"].to_numpy())
+    )
+
+
+def _only(labels: Integers, rows: Mask) -> Integers:
+    return np.where(rows, labels, UNLABELLED)

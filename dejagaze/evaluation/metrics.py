@@ -1,6 +1,6 @@
-"""How well probabilities match labels. *Seen*, or *relevant*, is the positive class.
+"""How well probabilities match labels. Label 1, such as *seen*, is the positive class.
 
-Each figure is made from sums for each participant, so that a bootstrap resample is a weighted sum
+Each metric is made from sums for each participant, so that a bootstrap resample is a weighted sum
 and not another pass over the viewings.
 """
 
@@ -11,14 +11,19 @@ from typing import TypeVar
 import numpy as np
 
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.methods.dataset import Mask
-from dejagaze.shared.methods.method import UNLABELLED
+from dejagaze.shared.methods.method import UNLABELLED, Mask
+from dejagaze.shared.tasks.seen import SEEN
+from dejagaze.shared.tasks.task import Task
 
 THRESHOLD = 0.5
 CONFUSION = ("true_negative", "false_positive", "false_negative", "true_positive")
 
 
 _Scored = TypeVar("_Scored", bound="Scored")
+STEPS = 20
+CALIBRATION_BINS = 10
+
+Curve = list[dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -92,11 +97,13 @@ def labelled(predictions: Floats, labels: Integers, people: Integers, images: In
     return Choices(probability, *about, right.astype(np.float64)).where(known)
 
 
-def figures(scored: Scored, weights: Floats) -> dict[str, Floats]:
-    """Each figure for each row of `weights`, which says how often each person counts."""
+def compute_metrics(scored: Scored, weights: Floats) -> dict[str, Floats]:
+    """Each metric for each row of `weights`, which says how often each person counts."""
     people = weights.shape[1]
     if isinstance(scored, Choices):
-        right, pages = (np.bincount(scored.people, one, people) for one in (scored.right, None))
+        right, pages = (
+            np.bincount(scored.people, counted, people) for counted in (scored.right, None)
+        )
         return {"accuracy": ratio(weights @ right, weights @ pages)}
     tn, fp, fn, tp = (weights @ confusion_by_person(scored, people)).T
     errors = np.nan_to_num(scored.probability, nan=THRESHOLD) - scored.labels
@@ -114,10 +121,12 @@ def figures(scored: Scored, weights: Floats) -> dict[str, Floats]:
     }
 
 
-def plain_figures(scored: Scored) -> dict[str, float]:
+def plain_metrics(scored: Scored) -> dict[str, float]:
     """With no resampling, who viewed what does not matter, and one tally serves for all."""
     pooled = replace(scored, people=np.zeros_like(scored.people))
-    return {name: float(one[0]) for name, one in figures(pooled, np.ones((1, 1))).items()}
+    return {
+        name: float(values[0]) for name, values in compute_metrics(pooled, np.ones((1, 1))).items()
+    }
 
 
 def confusion(scored: Scored) -> dict[str, int]:
@@ -181,3 +190,45 @@ def _pairs_in_order(scored: Scored, people: int) -> tuple[Floats, Floats]:
         wins[person] = np.bincount(viewers, (below + not_above) / 2 - first, people)
         pairs[person] = np.bincount(viewers, last - first, people)
     return wins, pairs
+
+
+def by_threshold(scored: Scored) -> Curve:
+    """For description only: a threshold picked from this curve is fitted to the test folds."""
+    return [
+        {"threshold": step / STEPS, "accuracy": float(scored.correct(step / STEPS).mean())}
+        for step in range(1, STEPS if len(scored) else 0)
+    ]
+
+
+def by_coverage(scored: Scored) -> Curve:
+    """Accuracy on the surest share of the viewings. Equally sure ones go in or out together."""
+    if not len(scored):
+        return []
+    sureness, correct = scored.sureness, scored.correct()
+    cuts = np.unique(np.quantile(sureness, np.arange(STEPS) / STEPS, method="higher"))
+    return [
+        {"coverage": float(kept.mean()), "accuracy": float(correct[kept].mean())}
+        for kept in (sureness >= cut for cut in cuts)
+    ]
+
+
+def calibration(scored: Scored, task: Task = SEEN) -> Curve:
+    """The share that was seen, relevant or right, in bins of equal width."""
+    bins = np.minimum(scored.probability * CALIBRATION_BINS, CALIBRATION_BINS - 1).astype(int)
+    return [
+        {
+            task.probability_column: float(scored.probability[inside].mean()),
+            f"share_{task.positive}": float(scored.truth[inside].mean()),
+            "viewings": int(inside.sum()),
+        }
+        for inside in (bins == number for number in np.unique(bins))
+    ]
+
+
+def calibration_error(scored: Scored) -> float:
+    """The expected calibration error: the mean gap of those bins, weighted by their viewings."""
+    gaps = (
+        abs(point["p_seen"] - point["share_seen"]) * point["viewings"]
+        for point in calibration(scored)
+    )
+    return sum(gaps) / max(len(scored), 1)

@@ -1,4 +1,4 @@
-"""Held-out predictions turned into the figures that `evaluate` returns."""
+"""Held-out predictions turned into the metrics that `evaluate` returns."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from dejagaze.evaluation import curves
 from dejagaze.evaluation.bootstrap import (
     holm,
     interval,
@@ -17,24 +16,28 @@ from dejagaze.evaluation.bootstrap import (
     permutation_p,
     resample_people,
 )
-from dejagaze.evaluation.crossvalidation import HeldOut
 from dejagaze.evaluation.folds import Fold, codes, fold_numbers
 from dejagaze.evaluation.metrics import (
     Choices,
     Scored,
     accuracy_over,
+    by_coverage,
+    by_threshold,
+    calibration,
+    calibration_error,
+    compute_metrics,
     confusion,
-    figures,
     labelled,
-    plain_figures,
+    plain_metrics,
 )
-from dejagaze.evaluation.protocols import column_labels
+from dejagaze.evaluation.predictions import HeldOut
 from dejagaze.evaluation.sets import Sessions, set_verdicts
-from dejagaze.evaluation.tasks import TERMS
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.dataset import Dataset, as_labels
 from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.storage.page_labels import binary_labels
+from dejagaze.shared.tasks.seen import SEEN
+from dejagaze.shared.tasks.task import Task
 
 Entry = dict[str, Any]
 
@@ -43,17 +46,17 @@ class Scorecard:
     """Every predictor is judged on the same resamples of people, so that differences are paired."""
 
     def __init__(
-        self, dataset: Dataset, labels: Integers, folds: list[Fold], seed: int, task: Task = "seen"
+        self, dataset: Dataset, labels: Integers, folds: list[Fold], seed: int, task: Task = SEEN
     ) -> None:
-        self.task, self.terms = task, TERMS[task]
+        self.task = task
         self.labels, self._participants, self._seed = labels, dataset.participants, seed
         self._table, self._people = dataset.table, dataset.people
         self._images = codes(self._table["image"])
         self._cells = codes(self._table["category"]) * len(dataset.participants) + self._people
         self._folds, self._at_study = fold_numbers(folds), dataset.in_phase("study")
         self._weights = resample_people(len(dataset.participants), seed)
-        truth = column_labels(self._table, "seen") if task == "seen" else dataset.labels(task=task)
-        answers = column_labels(self._table, "response")
+        truth = as_labels(binary_labels(self._table, task, dataset.name)) if task.binary else labels
+        answers = as_labels(self._table["response"])
         self._truth = np.where(labels == UNLABELLED, UNLABELLED, truth)
         self._answers = np.where(labels == UNLABELLED, UNLABELLED, answers)
 
@@ -61,7 +64,7 @@ class Scorecard:
         """Methods differ in the pages that they can score, so there all of them count."""
         labels = self.labels if labels is None else labels
         scored = labelled(predictions, labels, self._people, self._images)
-        return scored.answered() if self.task == "seen" else scored
+        return scored if self.task.pages else scored.answered()
 
     def baseline(self, predictions: Floats) -> Entry:
         return self._overall(self.scored(predictions))
@@ -73,7 +76,7 @@ class Scorecard:
         return self._overall(replace(pages, right=1 / sizes[pages.rows]))
 
     def rule(self, held_out: HeldOut) -> Entry:
-        """The headline figures of what may give no prediction, and how often it gave none."""
+        """The headline metrics of what may give no prediction, and how often it gave none."""
         scored = self.scored(held_out.judged)
         answered, judged = scored.answered(), self.labels != UNLABELLED
         reasons = Counter(reason for row, reason in sorted(held_out.reasons.items()) if judged[row])
@@ -81,7 +84,7 @@ class Scorecard:
             **self._overall(scored),
             "no_prediction": int(judged.sum()) - len(answered),
             "no_prediction_reasons": dict(reasons.most_common()),
-            **({} if self.task == "seen" else {"answered": self.brief(answered)}),
+            **({"answered": self.brief(answered)} if self.task.pages else {}),
         }
 
     def method(self, held_out: HeldOut) -> Entry:
@@ -92,20 +95,21 @@ class Scorecard:
             "seconds": held_out.seconds,
             "by_participant": self.by("participant", scored),
             "by_category": self.by("category", scored),
-            "accuracy_by_coverage": curves.by_coverage(answered),
-            "calibration": curves.calibration(answered, self.terms),
-            "calibration_error": curves.calibration_error(answered),
+            "accuracy_by_coverage": by_coverage(answered),
+            "calibration": calibration(answered, self.task),
+            "calibration_error": calibration_error(answered),
         }
-        if self.task != "item":
+        if self.task.binary:
+            entry["accuracy_by_threshold"] = by_threshold(scored)
+        if self.task.response_question:
             wrong = (self._answers != UNLABELLED) & (self._answers != self._truth)
             entry |= {
                 "against_response": self.brief(self.scored(held_out.judged, self._answers)),
                 "on_wrong_answers": self.brief(
                     self.scored(held_out.judged, np.where(wrong, self._truth, UNLABELLED))
                 ),
-                "accuracy_by_threshold": curves.by_threshold(scored),
             }
-        if self.task == "seen":
+        if self.task.verdicts:
             evidence = held_out.extras["evidence"]
             sessions = Sessions(evidence, self.labels, self._people, self._at_study, self._folds)
             entry |= set_verdicts(sessions, self._participants, self._weights, self._seed)
@@ -115,7 +119,7 @@ class Scorecard:
         """One point of a curve over time or over the size of the training set."""
         scored = self.scored(predictions)
         entry = self.brief(scored) or {}
-        return {**place, **entry, "calibration_error": curves.calibration_error(scored.answered())}
+        return {**place, **entry, "calibration_error": calibration_error(scored.answered())}
 
     def when_sure(self, held_out: HeldOut) -> Entry:
         sure = self.scored(np.where(held_out.extras["sure"] == 1, held_out.judged, np.nan))
@@ -124,7 +128,7 @@ class Scorecard:
 
     def own_answers(self) -> Entry | None:
         """The participants' keys, judged as if they were a method's predictions."""
-        if self.task == "item":
+        if not self.task.response_question:
             return None
         answers = np.where(self._answers == UNLABELLED, np.nan, self._answers)
         scored = self.scored(answers, self._truth).answered()
@@ -135,17 +139,17 @@ class Scorecard:
         """Each pair of methods, the better one first."""
         if len(methods) < 2:
             return []
-        scored = {name: self.scored(one.judged) for name, one in methods.items()}
-        people = min(one.people_count for one in scored.values())
-        resampled = {name: figures(one, self._weights) for name, one in scored.items()}
-        main = self.terms.headlines[0]
+        scored = {name: self.scored(held_out.judged) for name, held_out in methods.items()}
+        people = min(part.people_count for part in scored.values())
+        resampled = {name: compute_metrics(part, self._weights) for name, part in scored.items()}
+        main = self.task.headlines[0]
         pairs = list(combinations(sorted(methods, key=lambda n: -resampled[n][main][0]), 2))
-        entries: list[Entry] = [{"method": one, "against": other} for one, other in pairs]
-        for figure in self.terms.headlines:
-            gaps = [resampled[one][figure] - resampled[other][figure] for one, other in pairs]
+        entries: list[Entry] = [{"method": better, "against": other} for better, other in pairs]
+        for metric in self.task.headlines:
+            gaps = [resampled[better][metric] - resampled[other][metric] for better, other in pairs]
             p_values = [p_of_no_difference(gap, people) for gap in gaps]
             for entry, gap, p, p_holm in zip(entries, gaps, p_values, holm(p_values), strict=True):
-                entry[figure] = {
+                entry[metric] = {
                     "difference": float(gap[0]),
                     "interval": interval(gap, people),
                     "p": p,
@@ -163,7 +167,7 @@ class Scorecard:
     def brief(self, scored: Scored) -> Entry | None:
         if not len(scored):
             return None
-        resampled, people = figures(scored, self._weights), scored.people_count
+        resampled, people = compute_metrics(scored, self._weights), scored.people_count
         return {
             **{name: float(values[0]) for name, values in resampled.items()},
             "intervals": {name: interval(values, people) for name, values in resampled.items()},
@@ -176,7 +180,7 @@ class Scorecard:
             name: scored.where(values.eq_missing(name).to_numpy())
             for name in values.drop_nulls().unique().sort()
         }
-        return {name: {**plain_figures(part), **_counts(part)} for name, part in parts.items()}
+        return {name: {**plain_metrics(part), **_counts(part)} for name, part in parts.items()}
 
 
 def _counts(scored: Scored) -> Entry:
@@ -188,10 +192,10 @@ def permutation_test(
     observed: Entry, shuffled: Sequence[Mapping[str, float]], headlines: Sequence[str]
 ) -> Entry:
     entry: Entry = {"permutations": len(shuffled)}
-    for figure in headlines:
-        null = np.array([one[figure] for one in shuffled])
-        entry[figure] = {
-            "p": permutation_p(observed[figure], null),
+    for metric in headlines:
+        null = np.array([run[metric] for run in shuffled])
+        entry[metric] = {
+            "p": permutation_p(observed[metric], null),
             "null_mean": float(null.mean()) if len(null) else None,
         }
     return entry

@@ -8,10 +8,8 @@ import numpy as np
 from dejagaze.evaluation.bootstrap import interval
 from dejagaze.evaluation.metrics import ratio
 from dejagaze.shared.gaze.arrays import Floats, Integers
-from dejagaze.shared.methods.dataset import Mask
-from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.pooling import Pooling
-from dejagaze.shared.methods.spread import measure_pooling
+from dejagaze.shared.methods.method import UNLABELLED, Mask
+from dejagaze.shared.methods.pooling import Pooling, measure_pooling
 
 SIZES = (1, 2, 4, 8, 16, 32)
 DRAWS = 100

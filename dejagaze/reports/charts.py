@@ -1,16 +1,67 @@
-"""Charts of plain numbers."""
+"""Charts of plain numbers: how they all look, and how they get into a page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from io import BytesIO
 from typing import NamedTuple
 
+import matplotlib.style
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
-from dejagaze.reports.canvas import COLOURS, GREY, HALF_IN, INK, PALE, WIDE_IN
+from dejagaze.reports.page import ReportImage, data_uri
 
+# Okabe and Ito's colours, which readers with any common colour blindness can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+INK, GREY, PALE = "#1f2933", "#7b8794", "#cbd2d9"
+WIDE_IN, HALF_IN = 11.0, 5.3
+
+_STYLE = {
+    "text.parse_math": False,
+    "font.size": 9.5,
+    "axes.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": GREY,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "svg.hashsalt": "dejagaze",  # the same data gives the same file
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), INK),
+}
 BARS = 30
+
+
+class ReportCanvas:
+    """Users' text belongs in captions: a browser has the fonts for it, and matplotlib may not."""
+
+    def __init__(self, simulated: bool) -> None:
+        self._simulated = simulated
+
+    def chart(self, figure: Figure, caption: str) -> ReportImage:
+        return self._picture(figure, caption, "svg", "image/svg+xml", metadata={"Date": None})
+
+    def photograph(self, figure: Figure, caption: str) -> ReportImage:
+        return self._picture(figure, caption, "jpeg", "image/jpeg", pil_kwargs={"quality": 88})
+
+    def _picture(
+        self, figure: Figure, caption: str, kind: str, media_type: str, **options: object
+    ) -> ReportImage:
+        if self._simulated:  # in the figure itself, which may be copied out of the report
+            figure.suptitle("SIMULATED", x=0.995, ha="right", size=7.5, color="#6b3fa0")
+        file = BytesIO()
+        figure.savefig(file, format=kind, dpi=170, **options)  # type: ignore[arg-type]
+        return ReportImage(
+            data_uri(file.getvalue(), media_type), caption, figure.get_figwidth() > HALF_IN
+        )
+
+
+@contextmanager
+def drawing(simulated: bool) -> Iterator[ReportCanvas]:
+    """Make figures inside this: a user's matplotlib settings then neither enter nor change."""
+    with matplotlib.style.context(_STYLE, after_reset=True):
+        yield ReportCanvas(simulated)
 
 
 class Estimate(NamedTuple):
@@ -38,13 +89,16 @@ def trends(
     figure = Figure((HALF_IN, 3.4))
     axes = figure.subplots()
     for (name, points), colour in zip(lines.items(), COLOURS, strict=False):
-        x, values = [one.x for one in points], np.array([one.value for one in points], float)
-        low, high = np.array([one.interval or (None, None) for one in points], float).T
+        x, values = (
+            [point.x for point in points],
+            np.array([point.value for point in points], float),
+        )
+        low, high = np.array([point.interval or (None, None) for point in points], float).T
         axes.plot(x, values, marker="o", markersize=3.5, color=colour, label=name)
         axes.fill_between(x, low, high, color=colour, alpha=0.15, linewidth=0)
         if doubling:
             axes.set_xscale("log", base=2)
-            axes.set_xticks(x, [f"{one:g}" for one in x])
+            axes.set_xticks(x, [f"{tick:g}" for tick in x])
     if chance is not None:
         axes.axhline(chance, color=GREY, linestyle=":")
     axes.set(xlabel=x_label, ylabel=y_label)
@@ -59,12 +113,12 @@ def intervals(panels: Mapping[str, tuple[Sequence[Estimate], float]]) -> Figure:
     row = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
     for axes, (title, (estimates, chance)) in zip(row, panels.items(), strict=True):
         axes.axvline(chance, color=GREY, linestyle=":")
-        for place, one in enumerate(estimates):
-            if one.interval:
-                axes.plot(one.interval, [place, place], color=one.colour, linewidth=2)
-            if one.value is not None:
-                axes.plot(one.value, place, "o", color=one.colour)
-        axes.set_yticks(range(len(estimates)), [one.name for one in estimates])
+        for place, estimate in enumerate(estimates):
+            if estimate.interval:
+                axes.plot(estimate.interval, [place, place], color=estimate.colour, linewidth=2)
+            if estimate.value is not None:
+                axes.plot(estimate.value, place, "o", color=estimate.colour)
+        axes.set_yticks(range(len(estimates)), [estimate.name for estimate in estimates])
         axes.grid(axis="y", color=PALE, linewidth=0.4)
         axes.set(xlabel=title, ylim=(count - 0.4, -0.6))
     return figure

@@ -6,10 +6,10 @@ from pathlib import Path
 from dejagaze.analysis.layouts import Layouts
 from dejagaze.evaluation.metrics import Scored
 from dejagaze.reports import charts, methods_paragraph
-from dejagaze.reports.canvas import COLOURS, GREY, Canvas, drawing
-from dejagaze.reports.evaluation_curves import curves_section
+from dejagaze.reports.charts import COLOURS, GREY, ReportCanvas, drawing
+from dejagaze.reports.evaluation_curves import curves_section, usage_sections
 from dejagaze.reports.evaluation_text import (
-    FIGURES,
+    METRIC_NAMES,
     baselines,
     chance_levels,
     contenders,
@@ -19,15 +19,12 @@ from dejagaze.reports.evaluation_text import (
     overview,
     ranked,
     remarks,
-    terms_of,
+    task_of,
 )
-from dejagaze.reports.evaluation_usage import usage_sections
-from dejagaze.reports.gallery import gallery
+from dejagaze.reports.gallery import gallery, page_gallery
 from dejagaze.reports.page import Block, Folded, KeyFigure, Section, write_page
-from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.reports.tables import Result, Table, number, p_value, with_interval
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.registry import ITEM_BASELINES
 
 
 def write_evaluation_report(
@@ -36,23 +33,24 @@ def write_evaluation_report(
     scored: Mapping[str, Scored],
     dataset: Dataset,
 ) -> None:
-    settings = result["settings"]
+    settings, task = result["settings"], task_of(result)
     with drawing(result["simulated"]) as canvas:
         sections = [
             _results(canvas, result),
             curves_section(canvas, result, scored),
             *usage_sections(canvas, result),
-            _all_figures(result),
+            _all_metrics(result),
             _comparisons(result),
             _own_answers(result),
             _breakdowns(canvas, result),
-            gallery(
+            page_gallery(canvas, dataset, settings["window_ms"])
+            if task.pages
+            else gallery(
                 canvas,
                 Layouts(dataset, settings["window_ms"], settings["seed"]),
                 dataset.image_files,
-            )
-            if settings["task"] == "seen"
-            else page_gallery(canvas, dataset, settings["window_ms"]),
+                task,
+            ),
             Section("Methods", [methods_paragraph.of_evaluation(result, dataset.setup.screen)]),
         ]
     write_page(
@@ -66,35 +64,35 @@ def write_evaluation_report(
 
 
 def _key_figures(result: Result) -> list[KeyFigure]:
-    def key(label: str, entry: Result, figure: str) -> KeyFigure:
-        bounds = entry["intervals"][figure]
+    def key(label: str, entry: Result, metric: str) -> KeyFigure:
+        bounds = entry["intervals"][metric]
         detail = f"95% interval {bounds[0]:.3f} to {bounds[1]:.3f}" if bounds else ""
-        return KeyFigure(number(entry[figure]), label, detail)
+        return KeyFigure(number(entry[metric]), label, detail)
 
     name, best = ranked(result)[0]
     of = f"{name}, best of {len(result['methods'])}" if len(result["methods"]) > 1 else name
-    main, *others = terms_of(result).headlines
-    rival, baseline = max(result["baselines"].items(), key=lambda one: one[1][main] or 0)
-    kind = "of a simple rule" if rival in ITEM_BASELINES else "with no gaze"
+    main, *others = task_of(result).headlines
+    rival, baseline = max(result["baselines"].items(), key=lambda pair: pair[1][main] or 0)
+    kind = "of a simple rule" if rival in task_of(result).rules else "with no gaze"
     own, new = result["own_answers"], best.get("pages_held_out")
     return [
-        key(f"{FIGURES[main]} of {of}", best, main),
+        key(f"{METRIC_NAMES[main]} of {of}", best, main),
         *([key("The same, with pages held out too", new, main)] if new else []),
-        *(key(f"{FIGURES[figure]} of {name}", best, figure) for figure in others),
+        *(key(f"{METRIC_NAMES[metric]} of {name}", best, metric) for metric in others),
         key(f"Best {inline(main)} {kind}: {rival}", baseline, main),
         *([key("Accuracy of people's own answers", own, "accuracy")] if own else []),
     ]
 
 
-def _results(canvas: Canvas, result: Result) -> Section:
+def _results(canvas: ReportCanvas, result: Result) -> Section:
     entries = [(name, entry, COLOURS[0]) for name, entry in contenders(result)]
     entries += [(name, entry, GREY) for name, entry in baselines(result)]
     panels = {
-        FIGURES[figure]: (
-            [charts.Estimate(n, e[figure], e["intervals"][figure], hue) for n, e, hue in entries],
+        METRIC_NAMES[metric]: (
+            [charts.Estimate(n, e[metric], e["intervals"][metric], hue) for n, e, hue in entries],
             chance,
         )
-        for figure, chance in chance_levels(result).items()
+        for metric, chance in chance_levels(result).items()
     }
     caption = "Held-out scores with 95% intervals over participants. " + (
         "The dotted lines are chance: for accuracy, always answering the commoner class."
@@ -115,10 +113,10 @@ def _results(canvas: Canvas, result: Result) -> Section:
     )
 
 
-def _all_figures(result: Result) -> Section:
-    if result["settings"]["task"] == "item":
-        return Section("All figures", [])
-    methods, yes, no = ranked(result), terms_of(result).positive, terms_of(result).negative
+def _all_metrics(result: Result) -> Section:
+    if not task_of(result).binary:
+        return Section("All metrics", [])
+    methods, (no, yes) = ranked(result), task_of(result).classes
     confusion = {
         "true_positive": f"{yes.title()}, called {yes}",
         "false_negative": f"{yes.title()}, called {no}",
@@ -126,18 +124,18 @@ def _all_figures(result: Result) -> Section:
         "true_negative": f"{no.title()}, called {no}",
     }
     bounds = [
-        [name, label, estimate(entry, figure)]
+        [name, label, estimate(entry, metric)]
         for name, entry in methods
-        for figure, label in FIGURES.items()
+        for metric, label in METRIC_NAMES.items()
     ]
     return Section(
-        "All figures",
+        "All metrics",
         [
             f"{yes.title()} is the positive class. AUC within image compares only viewings of the "
             "same image, so what a picture shows cannot raise it. A lower Brier score is better.",
-            _figure_table("Method", dict(methods)),
+            _metric_table("Method", dict(methods)),
             Folded(
-                "The same with intervals", Table(["Method", "Figure", "Value [95%]"], bounds, 2)
+                "The same with intervals", Table(["Method", "Metric", "Value [95%]"], bounds, 2)
             ),
             Table(
                 ["Confusion", *confusion.values()],
@@ -151,12 +149,14 @@ def _comparisons(result: Result) -> Section:
     def table(pairs: list[Result]) -> Table:
         rows = [[pair["method"], pair["against"]] for pair in pairs]
         for row, pair in zip(rows, pairs, strict=True):
-            for gap in (pair[figure] for figure in headlines):
+            for gap in (pair[metric] for metric in headlines):
                 row += [with_interval(gap["difference"], gap["interval"]), p_value(gap["p_holm"])]
-        gains = [cell for one in headlines for cell in (f"Gain in {inline(one)} [95%]", "p (Holm)")]
+        gains = [
+            cell for metric in headlines for cell in (f"Gain in {inline(metric)} [95%]", "p (Holm)")
+        ]
         return Table(["Method", "Against", *gains], rows, 2)
 
-    pairs, headlines = result["comparisons"], terms_of(result).headlines
+    pairs, headlines = result["comparisons"], task_of(result).headlines
     with_best = pairs[: len(result["methods"]) - 1]
     blocks: list[Block] = [
         "Differences on the same people. The p values are corrected over all pairs of methods.",
@@ -167,7 +167,7 @@ def _comparisons(result: Result) -> Section:
 
 
 def _own_answers(result: Result) -> Section:
-    if result["settings"]["task"] == "item":
+    if not task_of(result).response_question:
         return Section("Own answers", [])
     if not (own := result["own_answers"]):
         return Section("Own answers", ["The judged viewings have no responses to compare with."])
@@ -176,9 +176,9 @@ def _own_answers(result: Result) -> Section:
         [
             name,
             *(
-                estimate(entry[part], figure)
+                estimate(entry[part], metric)
                 for part in ("against_response", "on_wrong_answers")
-                for figure in ("auc", "accuracy")
+                for metric in ("auc", "accuracy")
             ),
         ]
         for name, entry in ranked(result)
@@ -188,40 +188,47 @@ def _own_answers(result: Result) -> Section:
         "Own answers",
         [
             f"People answered {own['viewings']:,} of these viewings with an accuracy of "
-            f"{estimate(own, 'accuracy')}, and got {wrong:,} wrong. On those, a method above 0.5 "
-            "follows what was really shown, and one below 0.5 follows what the person believed.",
+            f"{estimate(own, 'accuracy')}, and got {wrong:,} wrong. Each answer counts here as a "
+            "yes or a no, however many answers the experiment offered. On the wrong ones, a method "
+            "above 0.5 follows what was really shown, and one below 0.5 what the person believed.",
             Table(["Method", *header], rows),
         ],
     )
 
 
-def _breakdowns(canvas: Canvas, result: Result) -> Section:
+def _breakdowns(canvas: ReportCanvas, result: Result) -> Section:
     methods = ranked(result)
     name, best = methods[0]
     pictures = []
-    for figure, chance in chance_levels(result).items():
-        own = [("own answers", result["own_answers"])] * (figure == "accuracy")
+    for metric, chance in chance_levels(result).items():
+        own = [("own answers", result["own_answers"])] * (metric == "accuracy")
         groups = {
-            label: [p[figure] for p in entry["by_participant"].values() if p[figure] is not None]
+            label: [p[metric] for p in entry["by_participant"].values() if p[metric] is not None]
             for label, entry in [*methods, *own]
             if entry
         }
-        chart = charts.boxes(groups, FIGURES[figure], chance if "auc" not in best else 0.5)
-        pictures.append(canvas.chart(chart, f"{FIGURES[figure]}, a dot for each participant."))
+        chart = charts.boxes(groups, METRIC_NAMES[metric], chance if "auc" not in best else 0.5)
+        pictures.append(canvas.chart(chart, f"{METRIC_NAMES[metric]}, a dot for each participant."))
     blocks: list[Block] = [pictures]
     if best["by_category"]:
-        blocks.append(_figure_table(f"Category ({name})", best["by_category"]))
+        blocks.append(_metric_table(f"Category ({name})", best["by_category"]))
     for part in ("category", "participant"):
         if best[f"by_{part}"] and (len(methods) > 1 or part == "participant"):
-            rows = {f"{n}: {k}": one for n, e in methods for k, one in e[f"by_{part}"].items()}
-            blocks.append(Folded(f"Each {part}", _figure_table(f"Method and {part}", rows)))
+            rows = {
+                f"{n}: {k}": part_metrics
+                for n, e in methods
+                for k, part_metrics in e[f"by_{part}"].items()
+            }
+            blocks.append(Folded(f"Each {part}", _metric_table(f"Method and {part}", rows)))
     return Section("By participant and category", blocks)
 
 
-def _figure_table(corner: str, entries: Mapping[str, Result]) -> Table:
-    shown = {key: label for key, label in FIGURES.items() if key in next(iter(entries.values()))}
+def _metric_table(corner: str, entries: Mapping[str, Result]) -> Table:
+    shown = {
+        key: label for key, label in METRIC_NAMES.items() if key in next(iter(entries.values()))
+    }
     rows = [
-        [name, f"{entry['viewings']:,}", *(number(entry[figure]) for figure in shown)]
+        [name, f"{entry['viewings']:,}", *(number(entry[metric]) for metric in shown)]
         for name, entry in entries.items()
     ]
     return Table([corner, "Viewings", *shown.values()], rows)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from dejagaze.evaluation.tasks import TERMS, Terms
 from dejagaze.reports.tables import (
     MISSING,
     SIMULATED,
@@ -17,9 +16,10 @@ from dejagaze.reports.tables import (
     with_interval,
     with_sd,
 )
-from dejagaze.shared.methods.registry import ITEM_BASELINES
+from dejagaze.shared.tasks.registry import TASKS
+from dejagaze.shared.tasks.task import Task
 
-FIGURES = {
+METRIC_NAMES = {
     "auc": "AUC",
     "auc_within_image": "AUC within image",
     "accuracy": "Accuracy",
@@ -42,9 +42,7 @@ def terminal_lines(result: Result) -> Iterator[str]:
     yield ""
     if result["settings"]["accuracy"]:
         yield from (*unsure_table(result).lines(), "")
-    if result["personal"] and result["settings"]["task"] == "seen":
-        yield from (*personal_table(result).lines(), "")
-    elif result["personal"]:
+    if result["personal"]:
         for name in result["personal"]:
             yield from (*own_models_table(result, name).lines(), *own_model_gaps(result, name), "")
         yield from (own_models_guide(result), "")
@@ -59,34 +57,33 @@ def overview(result: Result) -> str:
     settings = result["settings"]
     people = participants(result)
     folds = "one left out at a time" if settings["leave_one_out"] else f"{settings['folds']} folds"
-    task, terms = settings["task"], terms_of(result)
-    column = terms.positive if settings["label"] == "seen" else settings["label"]
-    classes = (
-        " with a target"
-        if task == "item"
-        else f", {result[f'{terms.positive}_viewings']:,} with {column} = 1"
-    )
-    too = f", {'images' if task == 'seen' else 'pages'} held out too" * settings["hold_out_images"]
+    task = task_of(result)
+    if task.binary:
+        column = task.column(settings["label"])
+        classes = f", {result[f'{task.positive}_viewings']:,} with {column} = 1"
+    else:
+        classes = " with a target"
+    too = f", {'pages' if task.pages else 'images'} held out too" * settings["hold_out_images"]
     protocol = "; thesis protocol" * bool(settings["protocol"])
-    return f"{people}, {folds}{too}; {counted(result['viewings'], terms.unit)}{classes}{protocol}."
+    return f"{people}, {folds}{too}; {counted(result['viewings'], task.unit)}{classes}{protocol}."
 
 
-def inline(figure: str) -> str:
-    """A headline figure's name inside a sentence."""
-    return "AUC" if figure == "auc" else figure
+def inline(metric: str) -> str:
+    """A headline metric's name inside a sentence."""
+    return "AUC" if metric == "auc" else metric
 
 
-def terms_of(result: Result) -> Terms:
-    return TERMS[result["settings"]["task"]]
+def task_of(result: Result) -> Task:
+    return TASKS[result["settings"]["task"]]
 
 
 def ranked(result: Result) -> list[tuple[str, Result]]:
-    main = terms_of(result).headlines[0]
-    return sorted(result["methods"].items(), key=lambda one: -(one[1][main] or 0))
+    main = task_of(result).headlines[0]
+    return sorted(result["methods"].items(), key=lambda pair: -(pair[1][main] or 0))
 
 
 def contenders(result: Result) -> list[tuple[str, Result]]:
-    """The methods, each followed by its figures on new pages where there are such."""
+    """The methods, each followed by its metrics on new pages where there are such."""
     rows = []
     for name, entry in ranked(result):
         rows.append((name, entry))
@@ -97,29 +94,29 @@ def contenders(result: Result) -> list[tuple[str, Result]]:
 
 def baselines(result: Result) -> list[tuple[str, Result]]:
     return [
-        (f"{'rule' if name in ITEM_BASELINES else 'no gaze'}: {name}", entry)
+        (f"{'rule' if name in task_of(result).rules else 'no gaze'}: {name}", entry)
         for name, entry in result["baselines"].items()
     ]
 
 
 def chance_levels(result: Result) -> dict[str, float]:
-    """For each headline figure."""
-    if result["settings"]["task"] == "item":
+    """For each headline metric."""
+    if not task_of(result).binary:
         return {"accuracy": result["baselines"]["chance"]["accuracy"]}
     return {"auc": 0.5, "accuracy": result["majority_accuracy"]}
 
 
-def estimate(entry: Result | None, figure: str) -> str:
-    return with_interval(entry[figure], entry["intervals"][figure]) if entry else MISSING
+def estimate(entry: Result | None, metric: str) -> str:
+    return with_interval(entry[metric], entry["intervals"][metric]) if entry else MISSING
 
 
 def headline_table(result: Result) -> Table:
     """The mean and SD are over the thesis's cells under its protocol, and otherwise over folds."""
     over = "cells" if result["settings"]["protocol"] else "folds"
     permuted = bool(result["settings"]["permutations"])
-    headlines, entries = terms_of(result).headlines, [*contenders(result), *baselines(result)]
-    gaps = result["settings"]["task"] != "seen" and any(e.get("no_prediction") for _, e in entries)
-    header = ["", *(f"{FIGURES[figure]} [95%]" for figure in headlines), f"Over {over} (SD)"]
+    headlines, entries = task_of(result).headlines, [*contenders(result), *baselines(result)]
+    gaps = task_of(result).pages and any(e.get("no_prediction") for _, e in entries)
+    header = ["", *(f"{METRIC_NAMES[metric]} [95%]" for metric in headlines), f"Over {over} (SD)"]
     header += [*["No prediction"] * gaps, "Seconds", *[f"p of {inline(headlines[0])}"] * permuted]
     rows = []
     for name, entry in entries:
@@ -127,7 +124,7 @@ def headline_table(result: Result) -> Table:
         rows.append(
             [
                 name,
-                *(estimate(entry, figure) for figure in headlines),
+                *(estimate(entry, metric) for metric in headlines),
                 with_sd(spread["mean"], spread["sd"]),
                 *[f"{entry.get('no_prediction', 0):,}"] * gaps,
                 number(entry["seconds"], ".1f") if "seconds" in entry else "",
@@ -152,14 +149,6 @@ def unsure_table(result: Result) -> Table:
     return Table([wanted, "Answered", "Accuracy of the answers [95%]"], rows)
 
 
-def personal_table(result: Result) -> Table:
-    rows = [
-        [name, estimate(entry, "auc"), estimate(entry, "accuracy")]
-        for name, entry in result["personal"].items()
-    ]
-    return Table(["With their own labels", "AUC [95%]", "Accuracy [95%]"], rows)
-
-
 def own_models_table(result: Result, name: str) -> Table:
     """Table 4 of Klami et al. 2008, with the blend beside it."""
     entry = result["personal"][name]
@@ -173,7 +162,14 @@ def own_models_table(result: Result, name: str) -> Table:
         ("People", "count", ""),
     ):
         rows.append([label, "", *(number(entry[key][part], style) for key in OWN_MODELS)])
-    return Table([f"{FIGURES[entry['figure']]} of {name}", "Pages", *OWN_MODELS.values()], rows)
+    return Table(
+        [
+            f"{METRIC_NAMES[entry['figure']]} of {name}",
+            f"{task_of(result).unit.title()}s",
+            *OWN_MODELS.values(),
+        ],
+        rows,
+    )
 
 
 def own_model_gaps(result: Result, name: str) -> list[str]:
@@ -192,19 +188,20 @@ def own_models_guide(result: Result) -> str:
     others = "all others" if result["settings"]["leave_one_out"] else "the other folds' people"
     return (
         "* Uses the person's own labels, and does not hold where they are unknown. User-specific: "
-        f"trained on their other pages. Global: on {others}. Blend: a weighted mean of the two."
+        f"trained on their other {task_of(result).unit}s. Global: on {others}. "
+        "Blend: a weighted mean of the two."
     )
 
 
 def _unanswered(result: Result) -> list[str]:
-    if result["settings"]["task"] == "seen":
+    if not task_of(result).pages:
         # Which viewings have enough gaze does not depend on the method.
         best = ranked(result)[0][1]
         if not best["no_prediction"]:
             return ["Every viewing got a prediction."]
         missing = counted(best["no_prediction"], "viewing")
         return [f"No prediction for {missing}: {tallied(best['no_prediction_reasons'])}."]
-    main = terms_of(result).headlines[0]
+    main = task_of(result).headlines[0]
     return [
         f"{name} gave no prediction for {counted(entry['no_prediction'], 'page')}: "
         f"{tallied(entry['no_prediction_reasons'])}. They count as wrong"
@@ -231,7 +228,7 @@ def _largest_sets(result: Result) -> list[str]:
 
 
 def remarks(result: Result) -> Iterator[str]:
-    if result["settings"]["task"] != "item":
+    if task_of(result).binary:
         yield f"Always answering the commoner class gets {result['majority_accuracy']:.1%} right."
     yield from _unanswered(result)
     yield from exclusions(result)

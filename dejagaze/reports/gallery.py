@@ -1,10 +1,11 @@
-"""Scanpaths, heat maps and areas of interest, drawn over the stimuli."""
+"""Scanpaths, heat maps and areas of interest, drawn over pictures and pages."""
 
 from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,13 +14,17 @@ from PIL import Image
 from scipy import ndimage
 
 from dejagaze.analysis.layouts import Layouts
-from dejagaze.reports.canvas import INK, WIDE_IN, Canvas
+from dejagaze.reports.charts import INK, WIDE_IN, ReportCanvas
 from dejagaze.reports.page import Block, Section
 from dejagaze.reports.tables import counted
 from dejagaze.shared.gaze.areas.areas import OUTSIDE, positions
 from dejagaze.shared.gaze.areas.items import ItemAreas
 from dejagaze.shared.gaze.arrays import DURATION, Fixations, X, Y
 from dejagaze.shared.gaze.geometry import Box, Screen
+from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.methods.method import UNLABELLED, Viewing
+from dejagaze.shared.storage.page_columns import pictures_in_cell
+from dejagaze.shared.storage.page_labels import binary_labels
 from dejagaze.shared.storage.pictures import (
     UnreadableError,
     opened,
@@ -27,20 +32,29 @@ from dejagaze.shared.storage.pictures import (
     strict_decoding,
     upright,
 )
+from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.seen import SEEN
+from dejagaze.shared.tasks.task import Task
 
 IMAGES = 4
 HEAT_SD_DEG = 0.8
 GRID = 160
 PICTURE_PX = 500
-CLASSES = ("unseen", "seen")
 
 _ByClass = tuple[list[int], list[int]]
+PAGES = 4
+TARGET_COLOUR = "#56b4e9"
 
 
-def gallery(canvas: Canvas, layouts: Layouts, files: Mapping[str, Path]) -> Section:
+def gallery(
+    canvas: ReportCanvas, layouts: Layouts, files: Mapping[str, Path], task: Task = SEEN
+) -> Section:
+    dataset = layouts.dataset
+    labels = binary_labels(dataset.table, task, dataset.name)
+    classes = task.classes if labels.count() else ("unlabelled", task.positive)
     blocks: list[Block] = [
-        [canvas.photograph(*_row(layouts, image, rows, files.get(image)))]
-        for image, rows in _most_viewed(layouts).items()
+        [canvas.photograph(*_row(layouts, image, rows, files.get(image), classes))]
+        for image, rows in _most_viewed(layouts, labels).items()
     ]
     guide = (
         "The images with the most viewings in both classes. A scanpath starts at the green "
@@ -52,22 +66,23 @@ def gallery(canvas: Canvas, layouts: Layouts, files: Mapping[str, Path]) -> Sect
     return Section("Gaze on the images", [guide, *blocks] if blocks else [])
 
 
-def _most_viewed(layouts: Layouts) -> dict[str, _ByClass]:
+def _most_viewed(layouts: Layouts, labels: pl.Series) -> dict[str, _ByClass]:
     """Each image's rows by class; from different layouts, as far as there are any."""
-    labels = layouts.dataset.table["seen"]
     seen = (labels if labels.count() else labels.fill_null(0)).to_list()
     ranked = []
     for rows in layouts.rows.values():
         images: dict[str, _ByClass] = defaultdict(lambda: ([], []))
         for row in rows:
-            if seen[row] is not None:
+            if seen[row] is not None and layouts.dataset.selected[row]:
                 images[layouts.viewings[row].image][seen[row]].append(row)
-        best_first = sorted(images.items(), key=lambda one: (-min(map(len, one[1])), one[0]))
-        ranked += [(place, -min(map(len, one[1])), *one) for place, one in enumerate(best_first)]
+        best_first = sorted(images.items(), key=lambda pair: (-min(map(len, pair[1])), pair[0]))
+        ranked += [(place, -min(map(len, pair[1])), *pair) for place, pair in enumerate(best_first)]
     return {image: rows for _, _, image, rows in sorted(ranked)[:IMAGES]}
 
 
-def _row(layouts: Layouts, image: str, rows: _ByClass, file: Path | None) -> tuple[Figure, str]:
+def _row(
+    layouts: Layouts, image: str, rows: _ByClass, file: Path | None, classes: tuple[str, str]
+) -> tuple[Figure, str]:
     dataset, any_row = layouts.dataset, (rows[0] + rows[1])[0]
     screen, picture = dataset.setup.screen, open_picture(file)
     placed = layouts.viewings[any_row].stimulus.box
@@ -77,19 +92,18 @@ def _row(layouts: Layouts, image: str, rows: _ByClass, file: Path | None) -> tup
     # One person's two viewings where there are such, since people differ more than classes do.
     both = set(dataset.people[rows[0]]) & set(dataset.people[rows[1]])
     shown = [
-        min(one, key=lambda row: dataset.people[row] not in both, default=None) for one in rows
+        min(own, key=lambda row: dataset.people[row] not in both, default=None) for own in rows
     ]
     figure = Figure((WIDE_IN, 0.5 + WIDE_IN / 5 * min(box.height / box.width, 1.4)))
     panels = figure.subplots(1, 5)
     for axes in panels:
         draw_backdrop(axes, picture, box)
-    labelled = dataset.table["seen"].count() > 0
-    for side, name in enumerate(CLASSES if labelled else ("unlabelled", "seen")):
+    for side, name in enumerate(classes):
         panels[side].set_title(f"One {name} viewing" if rows[side] else f"No {name} viewing")
         panels[2 + side].set_title(counted(len(rows[side]), f"{name} viewing"))
         if (row := shown[side]) is not None:
             draw_scanpath(panels[side], layouts.viewings[row].fixations)
-            pooled = np.concatenate([layouts.viewings[one].fixations for one in rows[side]])
+            pooled = np.concatenate([layouts.viewings[other].fixations for other in rows[side]])
             _draw_heat(panels[2 + side], pooled, box, screen)
     areas = layouts.areas(layouts.layout_of(any_row))
     _draw_areas(panels[4], layouts, any_row, box)
@@ -164,3 +178,53 @@ def _draw_areas(axes: Axes, layouts: Layouts, row: int, box: Box) -> None:
             axes.add_patch(Rectangle(corner, *size, fill=False, edgecolor="white", linewidth=0.8))
     else:
         axes.plot(*areas.centres.T, "+", color="white", markersize=6)
+
+
+def page_gallery(canvas: ReportCanvas, dataset: Dataset, window_ms: float | None) -> Section:
+    """Pages spread evenly over the data, so that none is picked for how it looks."""
+    cropped, relevant = dataset.cropped(window_ms, PAGE), dataset.labels(task=PAGE)
+    kept = dataset.table["excluded"].is_null().arg_true()
+    usable = [(row, viewing) for row in kept if isinstance(viewing := cropped[row], Viewing)]
+    if not usable:
+        return Section("Gaze on the pages", [])
+    screen, names = dataset.setup.screen, []
+    whole = centred_box(None, screen)
+    figure = Figure((WIDE_IN, 0.5 + WIDE_IN / PAGES * whole.height / whole.width))
+    parts = np.array_split(np.arange(len(usable)), min(PAGES, len(usable)))
+    for axes, part in zip(figure.subplots(1, len(parts), squeeze=False)[0], parts, strict=True):
+        row, viewing = usable[part[len(part) // 2]]
+        _draw_pictures(axes, dataset, row, viewing, whole)
+        axes.set(xlim=(0, whole.width), ylim=(whole.height, 0))
+        for place, item in enumerate(viewing.stimulus.items):
+            axes.add_patch(_outline(item.box, is_target=place == dataset.targets[row]))
+        draw_scanpath(axes, viewing.fixations)
+        axes.set_title({UNLABELLED: "", 0: "Irrelevant", 1: "Relevant"}[relevant[row]])
+        names.append("{}, trial {}".format(*dataset.table["participant", "trial"].row(row)))
+    guide = (
+        "A scanpath starts at the green fixation, and a larger circle is a longer one. The target, "
+        "where there is one, has a blue frame."
+    )
+    caption = f"From the left: {'; '.join(names)}."
+    return Section("Gaze on the pages", [guide, [canvas.photograph(figure, caption)]])
+
+
+def _draw_pictures(axes: Axes, dataset: Dataset, row: int, viewing: Viewing, whole: Box) -> None:
+    """The page's own file, and each picture scaled to fit its item, as far as there are files."""
+    page = dataset.stimuli.get(viewing.image, viewing.stimulus)  # in the order of `pictures`
+    names = pictures_in_cell(dataset.table.row(row, named=True).get("pictures"))
+    places = [(viewing.image, page.box or whole)]
+    places += zip(names, (item.box for item in page.items), strict=False)
+    for name, box in places:
+        if picture := open_picture(dataset.image_files.get(name)):
+            scale = min(box.width / picture.width, box.height / picture.height)
+            width, height = scale * picture.width, scale * picture.height
+            left, top = box.left + (box.width - width) / 2, box.top + (box.height - height) / 2
+            box = Box(left, top, width, height)
+            picture.thumbnail((PICTURE_PX, PICTURE_PX))
+        draw_backdrop(axes, picture, box)
+
+
+def _outline(box: Box, *, is_target: bool) -> Rectangle:
+    colour, width = (TARGET_COLOUR, 3.0) if is_target else ("white", 0.8)
+    corner = box.left, box.top
+    return Rectangle(corner, box.width, box.height, fill=False, edgecolor=colour, linewidth=width)

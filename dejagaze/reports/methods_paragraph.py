@@ -1,29 +1,22 @@
 """What was done, in words for a paper, made from the result's own record of the run."""
 
 from dejagaze.evaluation.folds import IMAGE_GROUPS
-from dejagaze.evaluation.own_models import EQUAL_WEIGHT_PAGES
-from dejagaze.reports.evaluation_text import terms_of
+from dejagaze.evaluation.personal import EQUAL_WEIGHT_VIEWINGS, OWN_FOLDS
+from dejagaze.reports.evaluation_text import task_of
 from dejagaze.reports.page import software
 from dejagaze.reports.tables import Result, counted, exclusions, listed, participants
 from dejagaze.shared.gaze.areas.mean_shift import SCALE_DEG
 from dejagaze.shared.gaze.geometry import Screen
-from dejagaze.shared.methods.registry import ITEM_BASELINES
 
 THESIS = "Nishimura (2015)"
-PREDICTED = {
-    ("seen", "seen"): "whether the participant had seen the image before",
-    ("seen", "response"): "whether the participant answered 'seen'",
-    ("page", "seen"): "whether the page held something relevant",
-    ("page", "response"): "whether the participant answered yes",
-    ("item", "seen"): "which item of the page was the target",
-}
 
 
 def of_evaluation(result: Result, screen: Screen) -> str:
     settings, names = result["settings"], list(result["methods"])
-    task, terms = settings["task"], terms_of(result)
-    binary = task != "item"
-    positive = f" ({result[f'{terms.positive}_viewings']:,} positive)" if binary else ""
+    task = task_of(result)
+    binary = task.binary
+    question = task.response_question if settings["label"] == "response" else task.question
+    positive = f" ({result[f'{task.positive}_viewings']:,} positive)" if binary else ""
     split = (
         "leaving one participant out at a time"
         if settings["leave_one_out"]
@@ -33,7 +26,7 @@ def of_evaluation(result: Result, screen: Screen) -> str:
     sentences = [
         *_gaze(result, screen),
         f"The {'method' if len(names) == 1 else 'methods'} {listed(names)} predicted "
-        f"{PREDICTED[task, settings['label']]}, for {counted(result['viewings'], terms.unit)}"
+        f"{question}, for {counted(result['viewings'], task.unit)}"
         f"{positive}, by {split}. Everything was fitted inside the training folds"
         f"{', and a probability above 0.5 counted as positive' * binary}.",
     ]
@@ -45,10 +38,10 @@ def of_evaluation(result: Result, screen: Screen) -> str:
     if settings["hold_out_images"] or result["methods"][names[0]].get("pages_held_out"):
         sentences.append(
             f"{'Images' if settings['hold_out_images'] else 'In a second pass, images'} were split "
-            f"into up to {IMAGE_GROUPS} groups, and each {terms.unit} was scored by a model "
+            f"into up to {IMAGE_GROUPS} groups, and each {task.unit} was scored by a model "
             "trained on neither its participant nor its group of images."
             + " Each training set was thinned to the data's share of positives."
-            * (task == "page")
+            * (task.pages and binary)
         )
     if settings["protocol"]:
         sentences.append(
@@ -60,11 +53,11 @@ def of_evaluation(result: Result, screen: Screen) -> str:
         why = (
             "outside that protocol"
             if settings["protocol"]
-            else "unlabelled, excluded or not at test"
-            if task == "seen"
+            else f"unlabelled, excluded or not at {task.judged_phase}"
+            if task.judged_phase
             else "unlabelled or excluded"
         )
-        others = counted(result["unjudged_viewings"], f"further {terms.unit}")
+        others = counted(result["unjudged_viewings"], f"further {task.unit}")
         sentences.append(f"Not judged: {others}, {why}.")
     sentences += exclusions(result)
     if settings["accuracy"]:
@@ -72,10 +65,18 @@ def of_evaluation(result: Result, screen: Screen) -> str:
             f"The threshold for answering at an accuracy of {settings['accuracy']:.0%} was chosen "
             "by a further cross-validation over the participants of each training fold."
         )
-    if task != "seen":
-        sentences += _of_pages(result)
+    if task.pages and any(entry["no_prediction"] for entry in result["methods"].values()):
+        tie = ", and as a tie in the AUC" * binary
+        sentences.append(f"A page with no prediction counted as wrong{tie}.")
     elif missing:
-        sentences.append(f"The figures omit {counted(missing, 'viewing')} with no prediction.")
+        sentences.append(f"The metrics omit {counted(missing, 'viewing')} with no prediction.")
+    if result["personal"]:
+        sentences.append(
+            f"After Klami et al. (2008), user-specific models were judged in {OWN_FOLDS} folds of "
+            f"the participant's own {task.unit}s, with the share of each class kept fixed. The "
+            "blend was the mean of the user-specific and global probabilities, weighted n to "
+            f"{EQUAL_WEIGHT_VIEWINGS} for n training {task.unit}s of their own."
+        )
     if result["skipped"]:
         sentences.append(f"The data could not train {listed(list(result['skipped']))}.")
     sentences.append(
@@ -93,28 +94,13 @@ def of_evaluation(result: Result, screen: Screen) -> str:
             f"trained again, {counted(settings['permutations'], 'time')}."
         )
     found = listed(result["confounds"])
-    gazeless = [name for name in result["baselines"] if name not in ITEM_BASELINES]
+    gazeless = [name for name in result["baselines"] if name not in task.rules]
     sentences.append(
         f"Baselines that use no gaze ({', '.join(gazeless)}) were fitted in the same "
         "folds. Checks of the design found "
         + (f"the label confounded with {found}." if found else "no confound in what was recorded.")
     )
     return " ".join([*sentences, _software(result)])
-
-
-def _of_pages(result: Result) -> list[str]:
-    sentences = []
-    if any(entry["no_prediction"] for entry in result["methods"].values()):
-        tie = ", and as a tie in the AUC" * (result["settings"]["task"] == "page")
-        sentences.append(f"A page with no prediction counted as wrong{tie}.")
-    if result["personal"]:
-        sentences.append(
-            "Following Klami et al. (2008), user-specific models left out one of the participant's "
-            "pages at a time. To keep the class prior fixed, one page of every other class was "
-            "also left out. The blend was the mean of the user-specific and global "
-            f"probabilities, weighted n to {EQUAL_WEIGHT_PAGES} for n training pages of their own."
-        )
-    return sentences
 
 
 def of_analysis(result: Result, screen: Screen) -> str:
@@ -162,7 +148,7 @@ def of_analysis(result: Result, screen: Screen) -> str:
 
 def _gaze(result: Result, screen: Screen) -> list[str]:
     detector, window_ms = result["settings"]["detector"], result["settings"]["window_ms"]
-    why = ", since the data lacks their timing" * (result["settings"]["task"] == "seen")
+    why = ", since the data lacks their timing" * task_of(result).fixed_window
     return [
         f"The data came from {participants(result)}, on a screen of {screen}.",
         f"Fixations were detected from the samples with the '{detector}' preset."

@@ -13,7 +13,7 @@ from dejagaze.shared.storage.new_paths import replaced_file
 
 
 @dataclass(frozen=True)
-class Picture:
+class ReportImage:
     source: str
     """A data URI."""
     caption: str
@@ -29,7 +29,7 @@ class Folded:
     table: Table
 
 
-Block = str | Table | Folded | list[Picture] | None
+Block = str | Table | Folded | list[ReportImage] | None
 """A paragraph, a table, pictures side by side, or nothing."""
 
 

@@ -1,4 +1,4 @@
-"""Figures as text, and tables of them, alike in the terminal and in a report."""
+"""Numbers as text, and tables of them, alike in the terminal and in a report."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     text_columns: int = 1
-    """The leading columns that hold words. The others hold figures, and align right."""
+    """The leading columns that hold words. The others hold numbers, and align right."""
 
     def lines(self) -> list[str]:
         rows = [self.header, *self.rows]
@@ -57,10 +57,12 @@ def tallied(reasons: Mapping[str, int]) -> str:
 
 def exclusions(result: Result) -> list[str]:
     lines = []
-    for one in result["excluded"]:
-        classes = ", ".join(f"{one[k]:,} {k}" for k in one if k not in ("reason", "unknown"))
-        unknown = f", {one['unknown']:,} of unknown class" if one["unknown"] else ""
-        lines.append(f"Excluded, {one['reason']}: {classes}{unknown}.")
+    for entry in result["excluded"]:
+        counts = {name: count for name, count in entry.items() if name not in ("reason", "unknown")}
+        classes = ", ".join(f"{count:,} {name}" for name, count in counts.items())
+        unknown = f", {entry['unknown']:,} of unknown class" if entry["unknown"] else ""
+        text = classes + unknown if any(counts.values()) else counted(entry["unknown"], "viewing")
+        lines.append(f"Excluded, {entry['reason']}: {text}.")
     return lines
 
 

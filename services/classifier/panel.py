@@ -1,5 +1,6 @@
-"""The models that score one session, side by side. It reads no clock and owns no socket."""
+"""The models that score one session, and the order of their input. No clock and no socket."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
@@ -16,11 +17,12 @@ from dejagaze.shared.bus.messages import (
 )
 from dejagaze.shared.gaze.arrays import FIXATION_COLUMNS
 from dejagaze.shared.gaze.geometry import Stimulus
-from dejagaze.shared.methods.model import Model
-from dejagaze.shared.methods.pooling import Verdicts
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.methods.model import TrainedModel
+from dejagaze.shared.methods.pooling import SetVerdicts
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import crop_to_window
+from dejagaze.shared.tasks.registry import names_on_bus
+from dejagaze.shared.tasks.task import Task
 
 ONLY_COLLECTING = Score(None, "only collecting: no model fits this session")
 CHANGED = Score(None, "the model's file has changed since the session began")
@@ -29,7 +31,7 @@ VERDICT = -1  # in a key, where a prediction has its index
 
 
 class Candidate(NamedTuple):
-    model: Model
+    model: TrainedModel
     sha256: str
 
 
@@ -45,10 +47,14 @@ class Panel:
         self.roster = roster or _choose(candidates, start)
         self._stimuli, self._sets = start.stimuli, dict(start.sets)
         self._recorded = {
-            (one.trial, one.index if isinstance(one, Prediction) else VERDICT, one.model)
-            for one in recorded
+            (
+                message.trial,
+                message.index if isinstance(message, Prediction) else VERDICT,
+                message.model,
+            )
+            for message in recorded
         }
-        self._verdicts: dict[str, Verdicts] = {}
+        self._verdicts: dict[str, SetVerdicts] = {}
         self._so_far: list[FixationRow] = []
         self._scorers = {
             name: Scorer(candidate.model, explains=True)
@@ -93,7 +99,7 @@ class Panel:
 
     def _verdict(self, message: Scanpath, name: str, evidence: float) -> Iterator[Verdict]:
         pictures = self._sets.get(message.trial)
-        verdicts = self._verdicts.setdefault(name, Verdicts(self._scorers[name].model.pooling))
+        verdicts = self._verdicts.setdefault(name, SetVerdicts(self._scorers[name].model.pooling))
         verdicts.add(pictures, evidence)
         if pictures is not None and (message.trial, VERDICT, name) not in self._recorded:
             yield Verdict(
@@ -113,18 +119,18 @@ class Panel:
         index: int | None = None,
         cause_ns: int | None = None,
     ) -> Prediction:
-        task = self.roster.tasks.get(model or "", "seen")
+        task = self.roster.task_of(model)
         return Prediction(
             time_ms=cause.time_ms,
             trial=cause.trial,
             index=index,
             model=model,
-            p_seen=score.probability if task == "seen" else None,
+            p_seen=None if task.pages else score.probability,
             reason=score.reason,
             cause_ns=cause_ns,
             call=score.call,
             because=score.because,
-            p_relevant=score.probability if task == "page" else None,
+            p_relevant=score.probability if task.pages and task.binary else None,
             item=score.item,
             items=score.items,
         )
@@ -134,18 +140,49 @@ def _choose(candidates: Mapping[str, Candidate], start: Start) -> Models:
     hashes, notices = {}, []
     tasks: dict[str, Task] = {}
     for name, (model, sha256) in candidates.items():
-        task = model.description.task
         if reason := model.incompatibility(
             start.setup, of_experiment=start.experiment_text is not None
         ):
             notices.append(f"Model {name} is refused: {reason}.")
         else:
-            hashes[name] = sha256
-            if task != "seen":
-                tasks[name] = task
+            hashes[name], tasks[name] = sha256, model.task
             notices += [f"Model {name} {note}." for note in model.cautions([start.participant])]
     if not hashes:
         notices.append("With no fitting model, this session is only collecting.")
     return Models(
-        time_ms=start.time_ms, scoring=list(hashes), sha256=hashes, notices=notices, tasks=tasks
+        time_ms=start.time_ms,
+        scoring=list(hashes),
+        sha256=hashes,
+        notices=notices,
+        tasks=names_on_bus(tasks),
     )
+
+
+class InOrder:
+    """Puts fixations and scanpaths back in the order in which they were made.
+
+    Repair can let one topic overtake the other. In one fixed order, a restarted classifier gives
+    each prediction the number that it had before, so that a repeat is harmless.
+    """
+
+    def __init__(self) -> None:
+        self._fixations: deque[Fixation] = deque()
+        self._scanpaths: deque[Scanpath] = deque()
+        self._last_fixation = self._last_scanpath = 0
+
+    def add(self, message: Fixation | Scanpath) -> None:
+        if isinstance(message, Fixation):
+            self._fixations.append(message)
+        else:
+            self._scanpaths.append(message)
+
+    def next(self) -> Fixation | Scanpath | None:
+        fixations, scanpaths = self._fixations, self._scanpaths
+        if fixations and fixations[0].last_scanpath <= self._last_scanpath:
+            self._last_fixation = fixations[0].seq
+            return fixations.popleft()
+        # A waiting fixation belongs to a later viewing, so this one has no more.
+        if scanpaths and (fixations or scanpaths[0].last_fixation <= self._last_fixation):
+            self._last_scanpath = scanpaths[0].seq
+            return scanpaths.popleft()
+        return None

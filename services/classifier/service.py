@@ -4,8 +4,7 @@ import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
-from dejagaze.services.classifier.ordering import InOrder
-from dejagaze.services.classifier.panel import Candidate, Panel
+from dejagaze.services.classifier.panel import Candidate, InOrder, Panel
 from dejagaze.shared.bus.messages import (
     AnyMessage,
     Fixation,
@@ -18,7 +17,7 @@ from dejagaze.shared.bus.messages import (
 from dejagaze.shared.bus.metrics import Metrics
 from dejagaze.shared.bus.node import Node
 from dejagaze.shared.bus.service import Service
-from dejagaze.shared.methods.scoring import warm_up
+from dejagaze.shared.methods.warm_up import warm_up
 from dejagaze.shared.session.demo import demo_model
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.model_file import load_model
@@ -61,9 +60,9 @@ class Classifier(Service):
         """Go through every viewing again, for the baseline, and send what is not recorded."""
         if roster := next(recording.messages(Models), None):
             recorded = (
-                one
-                for one in recording.topic("prediction")
-                if isinstance(one, Prediction | Verdict)
+                message
+                for message in recording.topic("prediction")
+                if isinstance(message, Prediction | Verdict)
             )
             self._panel = self._open_panel(recording.start(), roster, recorded)
         else:

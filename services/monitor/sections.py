@@ -7,10 +7,9 @@ import msgspec
 
 from dejagaze.services.monitor.controls import Controls
 from dejagaze.services.monitor.pictures import picture_address
-from dejagaze.services.monitor.quality import quality
-from dejagaze.services.monitor.results import results
+from dejagaze.services.monitor.results import quality, results
 from dejagaze.services.monitor.state import SessionState
-from dejagaze.services.monitor.viewings import Viewing, probability
+from dejagaze.services.monitor.viewings import LiveViewing
 from dejagaze.shared.bus.lifecycle import HEARTBEAT_S
 from dejagaze.shared.bus.messages import (
     PAUSED,
@@ -23,6 +22,8 @@ from dejagaze.shared.bus.messages import (
 )
 from dejagaze.shared.bus.topology import SERVICES
 from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.session.tally import first_choice, probability_of, tasks_about
+from dejagaze.shared.tasks.task import Task
 
 SILENT_NS = 6 * HEARTBEAT_S * 1e9
 
@@ -39,7 +40,7 @@ class Sections:
             "quality": quality,
         }
         self._stale = set(self._costly)
-        self._shown: Viewing | None = None
+        self._shown: LiveViewing | None = None
 
     def note(self, message: AnyMessage) -> None:
         match message:
@@ -70,7 +71,7 @@ class Sections:
 def _session(state: SessionState) -> Json | None:
     if (start := state.start) is None:
         return None
-    boxes = [one.box for one in start.stimuli.values() if one.box]
+    boxes = [stimulus.box for stimulus in start.stimuli.values() if stimulus.box]
     return {
         "name": start.session,
         "participant": start.participant,
@@ -118,48 +119,68 @@ def _gaze(state: SessionState) -> Json:
 
 def _viewing(state: SessionState) -> Json:
     shown, coming, demo = state.timeline.shown, state.timeline.coming, state.demo
+    tasks = tasks_about(state.stimulus(shown), state.tasks)
+    models = state.models and [
+        model for model in state.models if state.roster and state.roster.task_of(model) in tasks
+    ]
     section = {
-        "shown": _shown(shown, state) if shown else None,
+        "shown": _shown(shown, state, tasks, models) if shown else None,
         "cross": coming.cross if coming else None,
         "next_pictures": _pictures(coming.onset, state) if coming and coming.onset else [],
-        "task": state.task,
-        "models": state.models,
+        "task": _wording(tasks[0]),
+        "models": models,
+        "collecting": state.models == [],
         # Its reasons stay during the next viewing: a cross is too short to read them.
         "last_final": state.last_final,
     }
     if demo and demo.image:
         onset = Onset(time_ms=demo.time_ms, trial=0, image=demo.image, planned_ms=None, keys=None)
-        section["shown"] = _shown(Viewing(onset.trial, onset), state) | {"trial": None}
+        demonstrated = _shown(LiveViewing(onset.trial, onset), state, tasks, models)
+        section["shown"] = demonstrated | {"trial": None}
     return section
 
 
-def _shown(viewing: Viewing, state: SessionState) -> Json:
+def _wording(task: Task) -> Json:
+    """All that the pages know of a task."""
+    return {
+        "binary": task.binary,
+        "unit": task.unit,
+        "title": f"P({task.positive})" if task.binary else "P(likeliest picture)",
+        "ends": task.classes if task.binary else ("unsure", "sure"),
+    }
+
+
+def _shown(
+    viewing: LiveViewing, state: SessionState, tasks: list[Task], models: list[str] | None
+) -> Json:
     onset = viewing.onset
     assert onset is not None
-    stimulus = state.start.stimuli.get(onset.image) if state.start else None
+    stimulus = state.stimulus(viewing)
     # Predictions follow `Models` on one topic. With no model, the one final says why.
-    models: list[str | None] = [*(state.models or ())] or [None]
+    scorers: list[str | None] = [*(models or ())] or [None]
     return {
         "trial": viewing.trial,
         "image": onset.image,
         "picture": _picture(onset.image, state),
         "box": stimulus.box if stimulus else None,
-        "items": _items(viewing, onset, stimulus, state) if stimulus else [],
+        "items": _items(viewing, onset, stimulus, state, tasks) if stimulus else [],
         "ends_on_key": onset.ends_on_key,
         "onset_ms": onset.time_ms,
         "planned_ms": onset.planned_ms,
         "over": viewing.offset is not None or viewing.closed,
         "fixations": [row[:4] for row in viewing.fixations],
         "fixation_count": viewing.fixation_count,
-        "scores": [_score(model, viewing, onset.time_ms) for model in models],
+        "scores": [_score(model, viewing, onset.time_ms) for model in scorers],
     }
 
 
-def _items(viewing: Viewing, onset: Onset, page: Stimulus, state: SessionState) -> list[Json]:
+def _items(
+    viewing: LiveViewing, onset: Onset, page: Stimulus, state: SessionState, tasks: list[Task]
+) -> list[Json]:
     """The pictures of a page. The parts of a picture to be remembered are not drawn."""
-    if not onset.pictures and (state.task == "seen" or page.picture_count == 1):
+    if not (onset.pictures or tasks[0].pages):
         return []
-    latest = viewing.latest(state.answering("item"))
+    latest = viewing.latest(state.answering(first_choice(tasks)))
     shares = dict(enumerate(latest.items if latest else ()))
     pictures = dict(enumerate(onset.pictures))
     return [
@@ -176,15 +197,15 @@ def _items(viewing: Viewing, onset: Onset, page: Stimulus, state: SessionState) 
     ]
 
 
-def _score(model: str | None, viewing: Viewing, onset_ms: float) -> Json:
+def _score(model: str | None, viewing: LiveViewing, onset_ms: float) -> Json:
     final, latest = viewing.finals.get(model), viewing.latest(model)
     so_far = [*viewing.running.get(model, ()), *filter(None, [final])]
-    course = [(one.time_ms - onset_ms, probability(one)) for one in so_far]
+    course = [(prediction.time_ms - onset_ms, probability_of(prediction)) for prediction in so_far]
     return {
         "model": model,
         "course": [point for point in course if point[1] is not None],
         "final": final is not None,
-        "probability": probability(latest),
+        "probability": probability_of(latest),
         "item": latest.item if latest else None,
         "reason": final.reason if final else None,
         "call": final.call if final else None,
@@ -192,7 +213,7 @@ def _score(model: str | None, viewing: Viewing, onset_ms: float) -> Json:
 
 
 def _pictures(onset: Onset, state: SessionState) -> list[str]:
-    return list(filter(None, (_picture(one, state) for one in (onset.image, *onset.pictures))))
+    return list(filter(None, (_picture(image, state) for image in (onset.image, *onset.pictures))))
 
 
 def _picture(image: str, state: SessionState) -> str | None:

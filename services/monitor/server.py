@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import socket
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
@@ -10,10 +11,10 @@ from pathlib import Path
 from threading import Thread
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 from dejagaze.services.monitor.controls import ACTIONS, Action
 from dejagaze.services.monitor.feed import Feed
-from dejagaze.services.monitor.guard import PAGES, add_headers, refuse_other_sites
 from dejagaze.services.monitor.pictures import load_picture
 from dejagaze.shared.bus.sockets import port_error
 from dejagaze.shared.bus.topology import HOST
@@ -30,6 +31,41 @@ LAST_WORDS_S = 0.25
 
 # A malformed request gets its answer; a traceback on the operator's console would help nobody.
 _SILENT = logging.Logger(__name__, logging.CRITICAL)
+# Any other name could be one that another site has pointed at loopback. The port is left free,
+# for tunnels.
+OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
+PAGES = {"/": "operator.html", "/audience": "audience.html"}
+HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+        "require-trusted-types-for 'script'"
+    ),
+    "X-Frame-Options": "DENY",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+@web.middleware
+async def refuse_other_sites(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """Keeps other sites' pages from reading gaze or working the controls."""
+    headers, reading = request.headers, request.method in ("GET", "HEAD")
+    host, origin = headers.get("Host", ""), headers.get("Origin")
+    # Browsers name the origin of every POST, but not that of an image or a script.
+    own_origin = origin == f"http://{host}" or (origin is None and reading)
+    own_site = headers.get("Sec-Fetch-Site", "none") in ("same-origin", "none")
+    # A link from elsewhere may open a page, which holds no data of its own.
+    if not (OWN_HOST.fullmatch(host) and own_origin and (own_site or request.path in PAGES)):
+        raise web.HTTPForbidden(text="Only the monitor's own pages may ask this.")
+    return await handler(request)
+
+
+async def add_headers(_request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(HEADERS)
 
 
 class PageServer:
@@ -67,7 +103,7 @@ class PageServer:
     async def _open(self) -> web.AppRunner:
         app = web.Application(middlewares=[refuse_other_sites])
         app.on_response_prepare.append(add_headers)
-        assets = {f"/static/{one.name}": one.name for one in STATIC.iterdir()}
+        assets = {f"/static/{file.name}": file.name for file in STATIC.iterdir()}
         for path, name in (PAGES | assets).items():
             if media_type := MEDIA_TYPES.get(Path(name).suffix):
                 app.router.add_get(path, partial(_fixed, (STATIC / name).read_bytes(), media_type))

@@ -6,8 +6,9 @@ Each topic arrives in order, but the topics may come in any order, even ahead of
 from collections import deque
 from typing import Literal, NamedTuple
 
-from dejagaze.services.monitor.viewings import Timeline
+from dejagaze.services.monitor.viewings import LiveViewing, ViewingTimeline
 from dejagaze.shared.bus.messages import (
+    NO_MODELS,
     PAUSED,
     Accuracy,
     AnyMessage,
@@ -35,7 +36,10 @@ from dejagaze.shared.bus.messages import (
     Validation,
     Verdict,
 )
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.session.tally import session_tasks
+from dejagaze.shared.tasks.registry import DEFAULT_TASK
+from dejagaze.shared.tasks.task import Task
 
 MAX_NOTICES = 50
 MAX_CROSSES = 40
@@ -58,9 +62,9 @@ class SessionState:
         """Set while a picture is shown outside any trial."""
         self.held: str | None = None
         self.roster: Models | None = None
-        self.timeline = Timeline()
+        self.timeline = ViewingTimeline()
         self.last_final: Prediction | None = None
-        """The main model's."""
+        """Of the latest viewing that a model is for."""
         self.glance: GazePreview | None = None
         self.crosses: deque[Accuracy] = deque(maxlen=MAX_CROSSES)
         self.checks: dict[int, list[Accuracy]] = {}
@@ -80,14 +84,19 @@ class SessionState:
         return self.roster.scoring if self.roster else None
 
     @property
-    def task(self) -> Task:
-        """The main model's, or with none, what the session could be used for."""
-        if self.roster and self.roster.scoring:
-            return self.roster.tasks.get(self.roster.scoring[0], "seen")
-        return "page" if self.start and self.start.setup.collage else "seen"
+    def tasks(self) -> list[Task]:
+        return (
+            session_tasks(self.roster or NO_MODELS, self.start.setup)
+            if self.start
+            else [DEFAULT_TASK]
+        )
 
-    def answering(self, task: Task) -> str | None:
-        return self.roster.answering(task) if self.roster else None
+    def stimulus(self, viewing: LiveViewing | None) -> Stimulus | None:
+        onset = viewing.onset if viewing else None
+        return self.start.stimuli.get(onset.image) if self.start and onset else None
+
+    def answering(self, task: Task | None) -> str | None:
+        return self.roster.answering(task) if self.roster and task else None
 
     def hear(self, message: AnyMessage) -> None:
         match message:
@@ -170,7 +179,7 @@ class SessionState:
             case Prediction():
                 timeline[message.trial].predict(message)
                 if message.index is None:
-                    self.last_final = timeline[message.trial].final
+                    self.last_final = timeline[message.trial].final or self.last_final
             case _:
                 return
         timeline.advance(message.time_ms)

@@ -4,21 +4,15 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from dejagaze.shared.bus.messages import FixationRow, Offset, Onset, Outcome, Prediction
+from dejagaze.shared.session.tally import probability_of
+from dejagaze.shared.tasks.task import OTHER_DISPLAY
 
 # A picture may stay for minutes; a longer scanpath than this cannot be read anyway.
 MAX_FIXATIONS = 500
 
 
-def probability(prediction: Prediction | None) -> float | None:
-    """P(seen), P(relevant) or that of the likeliest item, as its model's task is."""
-    if prediction is None:
-        return None
-    given = prediction.p_seen, prediction.p_relevant, max(prediction.items, default=None)
-    return next((one for one in given if one is not None), None)
-
-
 @dataclass
-class Viewing:
+class LiveViewing:
     """Its messages come on several topics, so any of them may be the first."""
 
     trial: int
@@ -38,7 +32,10 @@ class Viewing:
 
     @property
     def final(self) -> Prediction | None:
-        return next(iter(self.finals.values()), None)
+        """That of the first model that is for this kind of display."""
+        return next(
+            (final for final in self.finals.values() if final.reason not in OTHER_DISPLAY), None
+        )
 
     def latest(self, model: str | None) -> Prediction | None:
         running = self.running.get(model)
@@ -56,33 +53,33 @@ class Viewing:
     def predict(self, prediction: Prediction) -> None:
         if prediction.index is None:
             self.finals.setdefault(prediction.model, prediction)
-        elif probability(prediction) is not None:
+        elif probability_of(prediction) is not None:
             course = self.running.setdefault(prediction.model, deque(maxlen=MAX_FIXATIONS))
             course.append(prediction)
 
 
-class Timeline:
+class ViewingTimeline:
     """In lockstep an onset is announced before its cross is played, so it waits for its time."""
 
     def __init__(self) -> None:
-        self.viewings: dict[int, Viewing] = {}
+        self.viewings: dict[int, LiveViewing] = {}
         self.now_ms = 0.0
-        self.shown: Viewing | None = None
+        self.shown: LiveViewing | None = None
         """The latest to have begun. It stays after its offset."""
         self._announced: deque[Onset] = deque()
 
-    def __getitem__(self, trial: int) -> Viewing:
+    def __getitem__(self, trial: int) -> LiveViewing:
         if trial not in self.viewings:
-            self.viewings[trial] = Viewing(trial)
+            self.viewings[trial] = LiveViewing(trial)
         return self.viewings[trial]
 
     @property
-    def coming(self) -> Viewing | None:
+    def coming(self) -> LiveViewing | None:
         return self[self._announced[0].trial] if self._announced else None
 
     @property
-    def concluded(self) -> list[Viewing]:
-        return [one for _, one in sorted(self.viewings.items()) if one.outcome]
+    def concluded(self) -> list[LiveViewing]:
+        return [viewing for _, viewing in sorted(self.viewings.items()) if viewing.outcome]
 
     def announce(self, onset: Onset) -> None:
         self[onset.trial].onset = onset

@@ -1,10 +1,11 @@
 """What the operator reads: a line for each viewing, any hold-up, and a summary."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from statistics import fmean
 
-from dejagaze.services.presenter.page_lines import page_line, page_summary
-from dejagaze.services.presenter.wording import BAR_WIDTH, bar, share
 from dejagaze.shared.bus.messages import (
+    NO_MODELS,
     AnyMessage,
     Device,
     End,
@@ -21,14 +22,26 @@ from dejagaze.shared.bus.messages import (
     Validation,
     Verdict,
 )
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.session.plan import Plan
-from dejagaze.shared.session.tally import is_right, tally
+from dejagaze.shared.session.tally import (
+    TaskTally,
+    binary_first,
+    is_right,
+    probability_of,
+    right_keys,
+    session_tasks,
+    tally,
+    tasks_about,
+    truth,
+)
 from dejagaze.shared.storage.recording import Recording
 from dejagaze.shared.storage.verification import Verification
+from dejagaze.shared.tasks.task import Task
 from dejagaze.shared.terminal import say
 
-WORDS = {True: "seen", False: "unseen", None: "unknown"}
+BAR_WIDTH = 10
+MARKS = {True: "right", False: "wrong", None: ""}
 
 
 class Console:
@@ -37,7 +50,7 @@ class Console:
         self._images = {trial.number: trial.image for trial in plan.trials}
         self._image_width = min(40, max(map(len, self._images.values()), default=0))
         self._outcomes: dict[int, Outcome] = {}
-        self._roster = Models(time_ms=0.0, scoring=[], sha256={}, notices=[])
+        self._roster = NO_MODELS
         self._finals: dict[tuple[int, str | None], Prediction] = {}
         self._searched: dict[int, tuple[str, ...]] = {}
         self._warnings: dict[str, str | None] = {}
@@ -48,10 +61,12 @@ class Console:
     def recall(self, recording: Recording) -> None:
         self._late = list(recording.messages(LateFrame))
         self._outcomes = {outcome.trial: outcome for outcome in recording.messages(Outcome)}
-        self._verdicts = {(one.set, one.model): one for one in recording.messages(Verdict)}
+        self._verdicts = {
+            (verdict.set, verdict.model): verdict for verdict in recording.messages(Verdict)
+        }
         self._roster = next(recording.messages(Models), self._roster)
-        finals = (one for one in recording.messages(Prediction) if one.index is None)
-        self._finals = {(one.trial, one.model): one for one in finals}
+        finals = (final for final in recording.messages(Prediction) if final.index is None)
+        self._finals = {(final.trial, final.model): final for final in finals}
 
     def hear(self, message: AnyMessage) -> None:
         match message:
@@ -105,17 +120,15 @@ class Console:
         resume = "" if self._plan.is_search else " --resume goes on from there."
         early = f"Ended early ({end.reason}): {count}.{resume}"
         say(f"Finished: {count}." if end.complete else early)
-        figures = [] if self._shows_pages else self._memory_figures()
-        if self._shows_pages or self._plan.setup.some_pages:
-            figures += [line for line in self._page_figures() if line not in figures]
-        for line in figures:
+        scores = self._score_lines()
+        for line in scores:
             say(line)
         for (pictures, model), verdict in sorted(self._verdicts.items()):
             basis = f"{verdict.viewings} viewings, by {model}"
             say(f"Set {pictures}: P(seen) {verdict.p_seen:.2f} from {basis}.")
-        if self._plan.setup.simulated and figures:
+        if self._plan.setup.simulated and scores:
             origin = "come from the mouse" if self._plan.by_mouse else "are simulated"
-            say(f"These figures {origin}, and are no evidence of accuracy.")
+            say(f"These results {origin}, and are no evidence of accuracy.")
         if self._late:
             worst_ms = max(frame.late_ms for frame in self._late)
             say(f"Late frames: {len(self._late)}, by up to {worst_ms:.0f} ms.")
@@ -129,9 +142,8 @@ class Console:
         say(f"Recording ({state}): {recording}")
 
     @property
-    def _shows_pages(self) -> bool:
-        tasks = [self._roster.tasks.get(name) for name in self._roster.scoring]
-        return self._plan.setup.collage or (any(tasks[:1]) and not self._plan.setup.some_pages)
+    def _tasks(self) -> list[Task]:
+        return session_tasks(self._roster, self._plan.setup)
 
     @property
     def _last_model(self) -> str | None:
@@ -141,23 +153,14 @@ class Console:
     def _final(self, trial: int, task: Task) -> Prediction | None:
         return self._finals.get((trial, self._roster.answering(task)))
 
-    def _results(self, task: Task) -> list[tuple[Outcome, Prediction | None]]:
-        return [(one, self._final(trial, task)) for trial, one in self._outcomes.items()]
-
-    def _page_figures(self) -> list[str]:
-        stimuli = self._plan.stimuli
+    def _score_lines(self) -> list[str]:
+        outcomes, stimuli = self._outcomes.items(), self._plan.stimuli
+        tallies = {
+            task: tally(((outcome, self._final(trial, task)) for trial, outcome in outcomes), task)
+            for task in binary_first(self._tasks)
+        }
         shown = {trial: stimuli[image] for trial, image in self._images.items() if image in stimuli}
-        return page_summary(self._results("page"), self._results("item"), shown)
-
-    def _memory_figures(self) -> list[str]:
-        test_only, calls, keys, unscored = tally(self._results("seen"))
-        lines = []
-        if calls:
-            more = f"; {unscored} more had no prediction" if unscored else ""
-            lines.append(f"From gaze: {share(calls)} {'test ' * test_only}viewings right{more}.")
-        if keys:
-            lines.append(f"By key press: {share(keys)} right.")
-        return lines
+        return score_lines(tallies, shown)
 
     def _opening(self, *, resumed: bool) -> None:
         plan = self._plan
@@ -182,26 +185,93 @@ class Console:
                     self._line(trial)
 
     def _line(self, trial: int) -> None:
-        outcome = self._outcomes.get(trial)
-        final = self._final(trial, "seen") or self._finals.get((trial, self._last_model))
-        if outcome is None or not ((trial, self._last_model) in self._finals or self._unscored):
+        outcome, last = self._outcomes.get(trial), self._finals.get((trial, self._last_model))
+        if outcome is None or not (last or self._unscored):
             return
-        phase = f"{outcome.phase:<5}  " if outcome.phase else ""
-        place = f"{trial:>3}  {phase}{self._images[trial]:<{self._image_width}}"
-        shown = self._plan.stimuli.get(self._images[trial])
-        if self._shows_pages or (shown and (shown.picture_count or 1) > 1):
-            page, item = self._final(trial, "page"), self._final(trial, "item")
-            final = page or item or final
-            reason = final.reason if final else "no classifier"
-            say(f"{place}  {page_line(outcome, page, item, self._searched.get(trial, ()), reason)}")
-            return
-        if final is None or final.p_seen is None:
-            score, remark = f"none {'':{BAR_WIDTH + 2}}", final.reason if final else "no classifier"
+        image = self._images[trial]
+        tasks = tasks_about(self._plan.stimuli.get(image), self._tasks)
+        finals = {task: final for task in tasks if (final := self._final(trial, task))}
+        if finals:
+            reason = next(iter(finals.values())).reason
         else:
-            score = bar(final.p_seen)
-            remark = {True: "right", False: "wrong", None: ""}[is_right(outcome, final)]
-            remark += " (unsure)" * (final.call == "unsure")
-        say(f"{place}  P(seen) {score}  truth {WORDS[outcome.seen]:<7} {remark}")
+            reason = "no model for this display" if last else "no classifier"
+        text = (
+            _page_line(outcome, finals, self._searched.get(trial, ()), reason)
+            if tasks[0].pages
+            else _picture_line(outcome, finals.get(tasks[0]), tasks[0], reason)
+        )
+        phase = f"{outcome.phase:<5}  " if outcome.phase else ""
+        say(f"{trial:>3}  {phase}{image:<{self._image_width}}  {text}")
+
+
+def _picture_line(
+    outcome: Outcome, final: Prediction | None, task: Task, reason: str | None
+) -> str:
+    if final is None or (probability := probability_of(final)) is None:
+        score, remark = f"none {'':{BAR_WIDTH + 2}}", reason
+    else:
+        score = _bar(probability)
+        remark = MARKS[is_right(outcome, final, task)] + " (unsure)" * (final.call == "unsure")
+    label = truth(outcome, task)
+    word = "unknown" if label is None else task.classes[bool(label)]
+    return f"P({task.positive}) {score}  truth {word:<7} {remark}"
+
+
+def _page_line(
+    outcome: Outcome, finals: Mapping[Task, Prediction], names: Sequence[str], reason: str | None
+) -> str:
+    """With `names`, the likeliest picture is named by its file."""
+    parts = []
+    for task in binary_first(finals):
+        final = finals[task]
+        mark = f"{MARKS[is_right(outcome, final, task)]:<5}"
+        if task.binary and final.p_relevant is not None:
+            parts.append(f"P({task.positive}) {_bar(final.p_relevant)} {mark}")
+        elif not task.binary and final.item is not None:
+            highest = max(final.items)
+            name = names[final.items.index(highest)] if names else f"item {final.item}"
+            parts.append(f"{name} ({highest:.2f}) {mark}")
+    if not parts:
+        parts.append(f"no prediction: {reason}")
+    if outcome.target is not None:
+        parts.append(f"truth item {outcome.target}")
+    elif outcome.relevant is not None:
+        parts.append("truth relevant" if outcome.relevant else "truth none")
+    if outcome.excluded and outcome.excluded not in parts[0]:
+        parts.append(f"({outcome.excluded})")
+    return "  ".join(parts).rstrip()
+
+
+def score_lines(tallies: Mapping[Task, TaskTally], shown: Mapping[int, Stimulus]) -> list[str]:
+    """How gaze did at each task, and then the keys. `shown` is by trial."""
+    lines = []
+    for task, counts in tallies.items():
+        if not counts.right:
+            continue
+        phase = f"{counts.phase} " if counts.phase else ""
+        units = f"{task.unit}s" if task.binary else "targets"
+        guess = f" ({_without_gaze(task, counts.scored, shown)})" if task.pages else ""
+        more = f"; {counts.unscored} more had no prediction" if counts.unscored else ""
+        lines.append(f"From gaze: {_share(counts.right)} {phase}{units} right{guess}{more}.")
+    if keys := right_keys(tallies.values()):
+        lines.append(f"By key press: {_share(keys)} right.")
+    return lines
+
+
+def _without_gaze(task: Task, scored: Sequence[Outcome], shown: Mapping[int, Stimulus]) -> str:
+    """What guessing would get. On pages that is seldom 50%."""
+    if not task.binary:
+        return f"guessing: {fmean(1 / len(shown[outcome.trial].items) for outcome in scored):.0%}"
+    share = fmean(bool(truth(outcome, task)) for outcome in scored)
+    return f"always saying {'yes' if share >= 0.5 else 'no'}: {max(share, 1 - share):.0%}"
+
+
+def _bar(probability: float) -> str:
+    return f"{probability:.2f} [{'#' * round(probability * BAR_WIDTH):<{BAR_WIDTH}}]"
+
+
+def _share(right: list[bool]) -> str:
+    return f"{sum(right)} of {len(right)} ({fmean(right):.0%})"
 
 
 def _validation_line(result: Validation) -> str:

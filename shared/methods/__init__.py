@@ -1,1 +1,1 @@
-"""Methods that turn a scanpath into P(seen), and their training."""
+"""Methods that turn a scanpath into a probability, and their training."""

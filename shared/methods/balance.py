@@ -6,12 +6,12 @@ effect it would score below chance.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
 from dejagaze.shared.gaze.arrays import Floats, Integers
+from dejagaze.shared.methods.method import Mask
 
 
-def balancing_weights(images: Integers, labels: Integers, kept: NDArray[np.bool_]) -> Floats:
+def balancing_weights(images: Integers, labels: Integers, kept: Mask) -> Floats:
     """They average 1 in each class. An image's surplus comes off the viewings not `kept`.
 
     An image of one class only cannot be balanced, and its viewings get an ordinary weight.

@@ -7,23 +7,22 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 from msgspec.structs import replace
-from numpy.typing import NDArray
 
 from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.quality import lost_share
-from dejagaze.shared.methods.method import UNLABELLED, Viewing
+from dejagaze.shared.methods.method import UNLABELLED, Mask, Viewing
 from dejagaze.shared.methods.model import Label
-from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.relevance.reading_order import in_reading_order
 from dejagaze.shared.methods.window import crop_to_window
 from dejagaze.shared.storage.page_columns import shows_several
-from dejagaze.shared.storage.page_labels import relevant_pages, target_places
+from dejagaze.shared.storage.page_labels import binary_labels, target_places
 from dejagaze.shared.storage.study import FILTERED_OUT, Study
 from dejagaze.shared.storage.viewing_gaze import SampledViewing, sampled_viewings, stored_fixations
-
-Mask = NDArray[np.bool_]
+from dejagaze.shared.tasks.item import ITEM
+from dejagaze.shared.tasks.seen import SEEN
+from dejagaze.shared.tasks.task import Task
 
 # The share of the viewings, and of each class, that may be too short for the default window.
 MOST_TOO_SHORT = 0.1
@@ -32,14 +31,18 @@ MOST_TOO_SHORT = 0.1
 def detect_all(sampled: Iterable[SampledViewing], screen: Screen, preset: str) -> list[Fixations]:
     return [
         detect(
-            one.points,
+            viewing.points,
             preset=preset,
             px_per_degree=screen.px_per_degree,
-            rate_hz=one.rate_hz,
-            end_ms=one.end_ms,
+            rate_hz=viewing.rate_hz,
+            end_ms=viewing.end_ms,
         )
-        for one in sampled
+        for viewing in sampled
     ]
+
+
+def as_labels(column: pl.Series) -> Integers:
+    return column.cast(pl.Int64).fill_null(UNLABELLED).to_numpy()
 
 
 def usual_exposures(viewings: pl.DataFrame) -> tuple[float, float] | None:
@@ -88,17 +91,20 @@ class Dataset:
             else stored_fixations(self.table, study.fixations)
         )
         self.lost_share: Floats = np.array(
-            [lost_share(one.points, rate_hz=one.rate_hz, end_ms=one.end_ms) for one in sampled]
+            [
+                lost_share(viewing.points, rate_hz=viewing.rate_hz, end_ms=viewing.end_ms)
+                for viewing in sampled
+            ]
             or [math.nan] * self.table.height
         )
-        self._cropped: dict[tuple[float | None, Task], list[Viewing | str]] = {}
+        self._cropped: dict[tuple[float | None, str], list[Viewing | str]] = {}
 
-    def cropped(self, window_ms: float | None, task: Task = "seen") -> list[Viewing | str]:
+    def cropped(self, window_ms: float | None, task: Task = SEEN) -> list[Viewing | str]:
         """Each row as methods may see it, or the reason why it gets no prediction."""
-        if (window_ms, task) not in self._cropped:
+        if (window_ms, task.name) not in self._cropped:
             rows = self.table.select("image", "duration_ms", "aborted").iter_rows()
-            stimuli = self.stimuli if task == "seen" else self.pages
-            self._cropped[window_ms, task] = [
+            stimuli = self.pages if task.pages else self.stimuli
+            self._cropped[window_ms, task.name] = [
                 aborted
                 or crop_to_window(
                     image,
@@ -112,36 +118,39 @@ class Dataset:
                     rows, self.scanpaths, strict=True
                 )
             ]
-        return self._cropped[window_ms, task]
+        return self._cropped[window_ms, task.name]
 
     def by_person(self, rows: Integers) -> list[list[int]]:
         parts = np.split(rows, np.flatnonzero(np.diff(self.people[rows])) + 1)
         return [part.tolist() for part in parts]
 
-    def labels(self, label: Label = "seen", task: Task = "seen") -> Integers:
-        """None for excluded viewings, nor for other phases where the test holds both classes."""
-        if task == "item":
-            column = target_places(self.table, self.pages, self.name)
-        elif task == "page" and label == "seen":
-            column = relevant_pages(self.table, self.name)
-        else:
+    def concerns(self, task: Task) -> Mask:
+        """The rows that are selected, and that show the kind of display that the task is about."""
+        others = [image for image, shown in self.stimuli.items() if task.other_display(shown)]
+        return np.asarray(self.selected & ~self.table["image"].is_in(others).to_numpy())
+
+    def labels(self, label: Label = "seen", task: Task = SEEN) -> Integers:
+        """UNLABELLED for the viewings that are neither learnt from nor judged."""
+        if label == "response":
             column = self.table[label]
-        kept = pl.when(pl.col("excluded").is_null()).then(column.cast(pl.Int64))
-        labels = self.table.select(kept.fill_null(UNLABELLED)).to_series().to_numpy()
-        if task != "seen":
-            return labels
-        both_at_test = {0, 1} <= set(np.unique(labels[self.in_phase("test")]).tolist())
-        elsewhere = (self.table["phase"] != "test").fill_null(False).to_numpy()
-        return np.where(elsewhere & both_at_test, UNLABELLED, labels)
+        elif task.binary:
+            column = binary_labels(self.table, task, self.name)
+        else:
+            column = target_places(self.table, self.pages, self.name, task.label)
+        counted = self.concerns(task) & self.table["excluded"].is_null().to_numpy()
+        labels = np.where(counted, as_labels(column), UNLABELLED)
+        if (phase := task.judged_phase) and np.isin([0, 1], labels[self.in_phase(phase)]).all():
+            labels[(self.table["phase"] != phase).fill_null(False).to_numpy()] = UNLABELLED
+        return labels
 
     def in_phase(self, phase: str) -> Mask:
         return self.table["phase"].eq_missing(phase).to_numpy()
 
     @cached_property
     def pages(self) -> dict[str, Stimulus]:
-        """The stimuli of the tasks `page` and `item`. A place is an index into their items."""
-        return {image: in_reading_order(one) for image, one in self.stimuli.items()}
+        """The stimuli with their items in reading order. A place is an index into those."""
+        return {image: in_reading_order(stimulus) for image, stimulus in self.stimuli.items()}
 
     @cached_property
     def targets(self) -> Integers:
-        return self.labels(task="item")
+        return self.labels(task=ITEM)

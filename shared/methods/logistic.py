@@ -34,13 +34,13 @@ class Logistic(Method):
     def fit(cls, training: TrainingSet) -> Parameters:
         rows = np.flatnonzero(training.labels != UNLABELLED)
         viewings = [training.viewings[row] for row in rows.tolist()]
-        features = np.array([_features(one, training.context.screen) for one in viewings])
+        features = np.array([_features(viewing, training.context.screen) for viewing in viewings])
         labels = training.labels[rows]
         weights = balancing_weights(training.images[rows], labels, kept=np.zeros(len(rows), bool))
         return {
             "features": list(FEATURES),
             "linear": fit_linear(features, labels, ridge=RIDGE, row_weights=weights),
-            "typical_count": float(np.median([len(one.fixations) for one in viewings])),
+            "typical_count": float(np.median([len(viewing.fixations) for viewing in viewings])),
         }
 
     def score(self, viewing: Viewing) -> float:

@@ -1,6 +1,6 @@
 """What every method is given, and what it must do.
 
-The types here are the fence around an honest prediction: a method is handed gaze and which image
+These types keep a prediction honest: a method is handed gaze and which image
 it is, and never the scored person's label, key, phase or trial number.
 """
 
@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import Fixations, Floats, Integers
@@ -18,6 +19,7 @@ from dejagaze.shared.gaze.geometry import Screen, Stimulus
 
 UNLABELLED = -1
 
+Mask = NDArray[np.bool_]
 Parameters = Mapping[str, Any]
 """Numbers, text, None, numpy arrays, and lists and text-keyed dicts of those."""
 
@@ -52,14 +54,14 @@ class TrainingSet:
     viewings: Sequence[Viewing]
     people: Integers
     labels: Integers
-    """1 seen or relevant, and 0 not; for the task `item`, the target's place among the items.
+    """1 or 0 for a binary task. For a choice, the target's place among the items.
 
     UNLABELLED for a viewing that may only feed its person's baseline.
     """
     context: ScoringContext
     seed: int
     targets: Integers | None = None
-    """For the task `page`: the labels of the task `item`."""
+    """On pages: the place of each target, which a binary task may learn from too."""
 
     @cached_property
     def images(self) -> Integers:
@@ -107,7 +109,7 @@ class Method(ABC):
         return []
 
     def scaled_features(self, viewing: Viewing) -> Floats:
-        """What lies behind `score`, for a correction from the person's own labels."""
+        """What lies behind `score`, for a lab's own estimator."""
         return np.empty(0)
 
     def remember(self, viewing: Viewing) -> None:  # noqa: B027 (most methods keep no baseline)

@@ -2,29 +2,26 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from dejagaze.shared.gaze.arrays import Fixations
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.page import any_on_screen
 from dejagaze.shared.methods.linear import logit
 from dejagaze.shared.methods.method import Viewing
-from dejagaze.shared.methods.model import Call, Model
+from dejagaze.shared.methods.model import TrainedModel
 from dejagaze.shared.methods.relevance.reading_order import in_reading_order
-from dejagaze.shared.methods.warm_up import made_up_viewings
-from dejagaze.shared.methods.window import cut, wrong_display
+from dejagaze.shared.methods.window import cut
 
 NO_PREFERENCE = 1e-9
 
 
 class Score(NamedTuple):
     probability: float | None
-    """P(seen), P(relevant) or that of `item`, as the model's task is."""
+    """Of the positive class, or for a choice, of `item`."""
     reason: str | None = None
-    call: Call | None = None
+    call: str | None = None
     because: tuple[tuple[str, float], ...] = ()
     items: tuple[float, ...] = ()
-    """Of each of the page's items being the relevant one, where the method can tell."""
+    """Of each of the page's items being the target, where the method can tell."""
     item: str | None = None
     """The likeliest of them."""
     evidence: float | None = None
@@ -32,19 +29,19 @@ class Score(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, model: Model, *, explains: bool = False) -> None:
+    def __init__(self, model: TrainedModel, *, explains: bool = False) -> None:
         self.model, self._explains = model, explains
-        self.window_ms, self.task = model.description.window_ms, model.description.task
+        self.window_ms, self.task = model.description.window_ms, model.task
         self._method = model.for_one_person()
 
     def running(self, image: str, stimulus: Stimulus, fixations: Fixations) -> Score:
-        if reason := wrong_display(stimulus, self.task):
+        if reason := self.task.other_display(stimulus):
             return Score(None, reason)
         inside = cut(fixations, self.window_ms, self.task)
         if not len(inside):
             return Score(None, "too little gaze: no fixation")
         viewing = Viewing(image, stimulus, inside)
-        if self.task != "seen":
+        if self.task.pages:
             return self._page(viewing, finished=False)
         return Score(self._method.score_so_far(viewing))
 
@@ -52,21 +49,21 @@ class Scorer:
         """Score what `window.crop_to_window` returned, and only then learn from it."""
         if isinstance(cropped, str):
             return Score(None, cropped)
-        if self.task == "seen":
-            p_seen = self._method.score(cropped)
-            because = tuple(self._method.explain(cropped)) if self._explains else ()
-            if (evidence := self._method.verdict_evidence(cropped)) is None:
-                evidence = logit(p_seen)
-            score = Score(p_seen, None, self.model.call(p_seen), because, evidence=evidence)
-        else:
-            score = self._page(cropped, finished=True)
+        score = self._page(cropped, finished=True) if self.task.pages else self._picture(cropped)
         self.recall(cropped)
         return score
 
     def recall(self, cropped: Viewing | str) -> None:
         """Learn from a viewing without scoring it, as after a restart."""
         if not isinstance(cropped, str) and not self._method.refusal(cropped.stimulus):
-            self._method.remember(cropped if self.task == "seen" else _as_trained(cropped))
+            self._method.remember(_as_trained(cropped) if self.task.pages else cropped)
+
+    def _picture(self, viewing: Viewing) -> Score:
+        probability, evidence = self._method.score(viewing), None
+        because = tuple(self._method.explain(viewing)) if self._explains else ()
+        if self.task.verdicts and (evidence := self._method.verdict_evidence(viewing)) is None:
+            evidence = logit(probability)
+        return Score(probability, None, self.model.call(probability), because, evidence=evidence)
 
     def _page(self, viewing: Viewing, *, finished: bool) -> Score:
         method, listed, viewing = self._method, viewing.stimulus, _as_trained(viewing)
@@ -75,12 +72,12 @@ class Scorer:
         if not any_on_screen(viewing.fixations, method.context.screen):
             return Score(None, "too little gaze: no fixation on the screen")
         items = tuple(method.score_items(viewing, finished=finished))
-        if self.task == "item" and len(items) > 1 and max(items) - min(items) < NO_PREFERENCE:
+        if not self.task.binary and len(items) > 1 and max(items) - min(items) < NO_PREFERENCE:
             return Score(None, "too little gaze: none that tells its pictures apart")
         places = viewing.stimulus.items
         likeliest = places[items.index(max(items))].name if items else None
         if items and viewing.stimulus is not listed:
-            items = tuple(items[places.index(one)] for one in listed.items)
+            items = tuple(items[places.index(item)] for item in listed.items)
         probability = method.score(viewing) if finished else method.score_so_far(viewing)
         return Score(probability, items=items, item=likeliest)
 
@@ -89,13 +86,3 @@ def _as_trained(viewing: Viewing) -> Viewing:
     """A replayed study may list a page's items in any order."""
     page = in_reading_order(viewing.stimulus)
     return viewing if page == viewing.stimulus else Viewing(viewing.image, page, viewing.fixations)
-
-
-def warm_up(model: Model, *, verdicts: bool = False) -> None:
-    """Compile and load all that scoring needs, so that the first viewing does not wait for it."""
-    scorer = Scorer(model, explains=True)
-    [viewing] = made_up_viewings(1, scorer.task)
-    scorer.running(viewing.image, viewing.stimulus, viewing.fixations)
-    scorer.final(viewing)
-    if verdicts and scorer.task == "seen":
-        model.pooling.p_seen(np.zeros(3), np.ones(3))

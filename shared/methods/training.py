@@ -1,7 +1,7 @@
 """Training on some rows of a dataset, and scoring others. Every fold and command goes this way."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import compress
 from typing import get_args
@@ -13,12 +13,21 @@ from threadpoolctl import threadpool_limits
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Integers
 from dejagaze.shared.gaze.setup import Setup
-from dejagaze.shared.methods.dataset import Dataset, Mask, usual_exposures
-from dejagaze.shared.methods.method import UNLABELLED, ScoringContext, TrainingSet, Viewing
-from dejagaze.shared.methods.model import Description, Label, Model
-from dejagaze.shared.methods.registry import DEFAULT_METHOD, Task, method_named
+from dejagaze.shared.methods.dataset import Dataset, usual_exposures
+from dejagaze.shared.methods.method import (
+    UNLABELLED,
+    Mask,
+    Method,
+    ScoringContext,
+    TrainingSet,
+    Viewing,
+)
+from dejagaze.shared.methods.model import Description, Label, TrainedModel
 from dejagaze.shared.methods.scoring import Score, Scorer
 from dejagaze.shared.methods.window import FRAME_SLACK_MS, MIN_WINDOW_MS
+from dejagaze.shared.tasks.registry import check_method, check_option
+from dejagaze.shared.tasks.seen import SEEN
+from dejagaze.shared.tasks.task import DEFAULT_METHOD, Task
 
 # With no duration_ms, short viewings look like lost gaze and stay in, so they must be few.
 ENDS_BEFORE_WINDOW = 0.03
@@ -26,8 +35,10 @@ ENDS_BEFORE_WINDOW = 0.03
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingConfig:
-    task: Task = "seen"
+    task: Task = SEEN
     method: str = DEFAULT_METHOD
+    custom_method: type[Method] | None = None
+    """If given, `method` is only its name."""
     label: Label = "seen"
     window_ms: float | None = None
     """None: the shortest usual exposure in the training rows, or all of a page."""
@@ -36,17 +47,22 @@ class TrainingConfig:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        method_named(self.method, self.task)
+        if self.custom_method is None:
+            check_method(self.method, self.task)
         if self.label not in get_args(Label):
             raise InputError(f"no label {self.label!r}; choose from seen, response")
-        if self.task == "item" and self.label == "response":
-            raise InputError("--label response is a yes or a no, and names no item; leave it out")
-        if self.task != "seen" and self.accuracy is not None:
-            raise InputError("--accuracy is for the task 'seen' only; leave it out")
-        if self.accuracy is not None and not 0.5 < self.accuracy < 1:
-            raise InputError(
-                f"--accuracy is {self.accuracy:g}; give a share between 0.5 and 1, such as 0.8"
-            )
+        if self.label == "response":
+            check_option("--label response", self.task, lambda task: task.response_question)
+        if self.accuracy is not None:
+            check_option("--accuracy", self.task, lambda task: not task.pages)
+            if not 0.5 < self.accuracy < 1:
+                raise InputError(
+                    f"--accuracy is {self.accuracy:g}; give a share between 0.5 and 1, such as 0.8"
+                )
+
+    @property
+    def method_class(self) -> type[Method]:
+        return self.custom_method or self.task.method(self.method)
 
 
 def train_model(
@@ -55,14 +71,14 @@ def train_model(
     *,
     rows: Mask | None = None,
     labels: Integers | None = None,
-) -> Model:
+) -> TrainedModel:
     """Train on `rows` (default: all). `labels` stand in for the dataset's own."""
-    method = method_named(config.method, config.task)
+    task = config.task
     rows = np.ones(dataset.table.height, bool) if rows is None else rows
-    labels = dataset.labels(config.label, config.task) if labels is None else labels
+    labels = dataset.labels(config.label, task) if labels is None else labels
     setup = replace(dataset.setup, exposure_ms=usual_exposures(dataset.table.filter(rows)))
     window_ms = training_window(dataset, config, rows, setup)
-    cropped = dataset.cropped(window_ms, config.task)
+    cropped = dataset.cropped(window_ms, task)
     usable = {
         row: viewing
         for row in np.flatnonzero(rows).tolist()
@@ -75,76 +91,64 @@ def train_model(
         labels=labels[kept],
         context=ScoringContext(setup.screen, window_ms),
         seed=config.seed,
-        targets=dataset.targets[kept] if config.task == "page" else None,
+        targets=dataset.targets[kept] if task.pages and task.binary else None,
     )
-    no, yes = _class_sizes(training.labels, config.task)
-    if not yes or not (no or config.task == "item"):
-        raise InputError(f"{dataset.name}: {_lack(config, no, yes, compress(cropped, rows))}")
-    memory = config.task == "seen"
+    if not can_train(training.labels, task):
+        lack = _lack(config, training.labels, compress(cropped, rows & dataset.concerns(task)))
+        raise InputError(f"{dataset.name}: {lack}")
+    no, yes = _class_sizes(training.labels, task)
     description = Description(
         method=config.method,
-        task=config.task,
+        task=task.name,
         label=config.label,
         window_ms=window_ms,
         setup=setup,
         trained_on=dataset.name,
-        participants=tuple(dataset.participants[one] for one in np.unique(training.people)),
-        seen_viewings=yes if memory else 0,
-        unseen_viewings=no if memory else 0,
-        relevant_pages=0 if memory else yes,
-        other_pages=0 if memory else no,
+        participants=tuple(dataset.participants[person] for person in np.unique(training.people)),
+        seen_viewings=0 if task.pages else yes,
+        unseen_viewings=0 if task.pages else no,
+        relevant_pages=yes if task.pages else 0,
+        other_pages=no if task.pages else 0,
         seed=config.seed,
     )
     # The matrices are small: more threads only spin, and would make results depend on the machine.
     with threadpool_limits(1):
-        return Model(description, method.fit(training))
+        return TrainedModel(description, config.method_class.fit(training), config.custom_method)
 
 
-def inner_models(
-    dataset: Dataset, config: TrainingConfig, rows: Mask, labels: Integers, *, folds: int
-) -> Iterator[tuple[Model, Mask]]:
-    """For each group of the people in `rows`: a model of the others, and the group's rows."""
-    people = np.unique(dataset.people[rows & (labels != UNLABELLED)])
-    shuffled = np.random.default_rng(config.seed).permutation(people)
-    for group in np.array_split(shuffled, min(folds, len(people))):
-        held_out = rows & np.isin(dataset.people, group)
-        yield train_model(dataset, config, rows=rows & ~held_out, labels=labels), held_out
+def can_train(labels: Integers, task: Task) -> bool:
+    no, yes = _class_sizes(labels, task)
+    return bool(yes and (no or not task.binary))
 
 
 def _class_sizes(labels: Integers, task: Task) -> tuple[int, int]:
     labelled = int(np.count_nonzero(labels != UNLABELLED))
-    yes = labelled if task == "item" else int(np.count_nonzero(labels == 1))
+    yes = int(np.count_nonzero(labels == 1)) if task.binary else labelled
     return labelled - yes, yes
 
 
-def _lack(config: TrainingConfig, no: int, yes: int, cropped: Iterable[Viewing | str]) -> str:
-    reasons = Counter(one for one in cropped if isinstance(one, str))
+def _lack(config: TrainingConfig, labels: Integers, cropped: Iterable[Viewing | str]) -> str:
+    reasons = Counter(reason for reason in cropped if isinstance(reason, str))
     unusable = "".join(f"; {count} have {why!r}" for why, count in reasons.most_common(1))
-    if config.task == "item":
+    if not config.task.binary:
         return f"training needs pages with enough gaze and a target, and finds none{unusable}"
-    column = label_column(config.label, config.task)
+    column, (no, yes) = config.task.column(config.label), _class_sizes(labels, config.task)
     return (
         "training needs viewings with enough gaze in both classes, and "
         f"finds {yes} with {column} = 1 and {no} with {column} = 0{unusable}"
     )
 
 
-def label_column(label: Label, task: Task) -> str:
-    """The column of the viewings that holds what is learnt."""
-    truth = {"seen": "seen", "page": "relevant", "item": "target"}
-    return truth[task] if label == "seen" else label
-
-
 def score_rows(
-    model: Model, dataset: Dataset, rows: Mask | None = None, *, explains: bool = False
+    model: TrainedModel, dataset: Dataset, rows: Mask | None = None, *, explains: bool = False
 ) -> list[Score]:
     """The final score of each chosen row. Each person starts afresh, as they would live."""
-    cropped = dataset.cropped(model.description.window_ms, model.description.task)
+    cropped = dataset.cropped(model.description.window_ms, model.task)
     chosen = np.arange(len(cropped)) if rows is None else np.flatnonzero(rows)
     scores: list[Score] = []
-    for one_person in dataset.by_person(chosen):
+    for person_rows in dataset.by_person(chosen):
         scorer = Scorer(model, explains=explains)
-        scores.extend(scorer.final(cropped[row]) for row in one_person)
+        scores.extend(scorer.final(cropped[row]) for row in person_rows)
     return scores
 
 
@@ -153,7 +157,7 @@ def training_window(
 ) -> float | None:
     """Where `rows` have no duration_ms, a span that their gaze nearly always lasts."""
     window_ms = choose_window(dataset.name, setup, config.window_ms, config.task)
-    if window_ms or config.task != "seen":
+    if window_ms or not config.task.fixed_window:
         return window_ms
     lasts = [scanpath[-1] for scanpath in compress(dataset.scanpaths, rows) if len(scanpath)]
     ends_ms = np.array([last[ONSET] + np.nan_to_num(last[DURATION]) for last in lasts])
@@ -163,11 +167,11 @@ def training_window(
 
 
 def choose_window(
-    name: str, setup: Setup, asked_ms: float | None, task: Task = "seen"
+    name: str, setup: Setup, asked_ms: float | None, task: Task = SEEN
 ) -> float | None:
     exposure_ms = setup.exposure_ms
     if asked_ms is None:
-        if task != "seen" or not setup.has_onsets or exposure_ms is None:
+        if not task.fixed_window or not setup.has_onsets or exposure_ms is None:
             return None
         if exposure_ms[0] < MIN_WINDOW_MS:
             raise InputError(
@@ -179,16 +183,16 @@ def choose_window(
         raise InputError(f"{name}: the fixations have no onset_ms, so --window-ms cannot apply")
     if not MIN_WINDOW_MS <= asked_ms < np.inf:
         raise InputError(f"--window-ms is {asked_ms:g}; it must be at least {MIN_WINDOW_MS:g}")
-    if task == "seen" and exposure_ms and asked_ms > exposure_ms[1] + FRAME_SLACK_MS:
+    if task.fixed_window and exposure_ms and asked_ms > exposure_ms[1] + FRAME_SLACK_MS:
         raise InputError(f"{name}: --window-ms is past the longest viewing, {exposure_ms[1]:g} ms")
     return float(asked_ms)
 
 
 def window_caution(
-    dataset: Dataset, window_ms: float | None, *, asked_ms: float | None, task: Task = "seen"
+    dataset: Dataset, window_ms: float | None, *, asked_ms: float | None, task: Task = SEEN
 ) -> str | None:
     """What a reader should know of the window that was used, if anything."""
-    if task != "seen":  # time on a page is fair evidence
+    if not task.fixed_window:  # time on a page is fair evidence
         return None
     if window_ms is None:
         lacks = (
@@ -197,15 +201,15 @@ def window_caution(
             else "fixations have no onsets"
         )
         return (
-            f"The {lacks}, so all fixations are used. If a key press could end a viewing, its "
-            "length may pose as memory."
+            f"The {lacks}, so all fixations are used. If a key press could end a viewing, the "
+            f"model may learn viewing time instead of {task.signal}."
         )
     if asked_ms is None and dataset.setup.exposure_ms is None:
         return (
             f"The viewings have no duration_ms, so the first {window_ms:g} ms are used, which the "
             "gaze of nearly all of them lasts. Fill in that column to use all of the exposure."
         )
-    typical_ms = dataset.table["duration_ms"].median()
+    typical_ms = dataset.table["duration_ms"].filter(dataset.concerns(task)).median()
     if asked_ms is None and isinstance(typical_ms, float) and window_ms < typical_ms / 2:
         return (
             f"Only the first {window_ms:g} ms are used, since many viewings are that short. The "

@@ -1,7 +1,7 @@
 """The span of a viewing that methods get.
 
-For the task `seen` it is the same for every viewing, so that a quick key press cannot pose as
-memory. On a page the time spent is fair evidence, so there a window only cuts off what is later.
+A fixed window is the same for every viewing, so that a model cannot learn viewing time instead of
+the label. Where the time spent is fair evidence, as on a page, a window only cuts off later gaze.
 Gaze from before or after a page is never evidence: feedback may have shown the target.
 """
 
@@ -13,7 +13,8 @@ from dejagaze.shared.compiled import compiled
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Fixations
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.method import Viewing
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.tasks.seen import SEEN
+from dejagaze.shared.tasks.task import Task
 
 # A fixation that starts this close to the window's end is found only if the viewing goes on,
 # so keeping it would tell long viewings from short ones.
@@ -24,17 +25,10 @@ FRAME_SLACK_MS = 50.0
 MIN_FIXATED_SHARE = 0.2
 
 
-def cut(fixations: Fixations, window_ms: float | None, task: Task = "seen") -> Fixations:
-    if task == "seen":
+def cut(fixations: Fixations, window_ms: float | None, task: Task = SEEN) -> Fixations:
+    if task.fixed_window:
         return fixations if window_ms is None else _cut(fixations, window_ms, GUARD_MS, False)
     return _cut(fixations, window_ms or math.inf, PAGE_GUARD_MS, window_ms is None)
-
-
-def wrong_display(stimulus: Stimulus, task: Task) -> str | None:
-    """An experiment may show single pictures and displays of several, and a task is about one."""
-    if task == "seen":
-        return "it shows several pictures" if (stimulus.picture_count or 1) > 1 else None
-    return "it shows only one picture" if stimulus.picture_count == 1 else None
 
 
 def crop_to_window(
@@ -44,16 +38,16 @@ def crop_to_window(
     *,
     duration_ms: float | None,
     window_ms: float | None,
-    task: Task = "seen",
+    task: Task = SEEN,
 ) -> Viewing | str:
     """A finished viewing as methods may see it, or the reason why it gets no prediction."""
-    if reason := wrong_display(stimulus, task):
+    if reason := task.other_display(stimulus):
         return reason
-    needed_ms = window_ms if task == "seen" else None
+    needed_ms = window_ms if task.fixed_window else None
     if needed_ms and duration_ms and duration_ms < needed_ms - FRAME_SLACK_MS:
         return f"shown for less than the model's window of {needed_ms:g} ms"
     inside = cut(fixations, window_ms, task)
-    if task != "seen" and duration_ms:
+    if not task.fixed_window and duration_ms:
         inside = _cut(inside, float(duration_ms), PAGE_GUARD_MS, True)
     if not len(inside):
         untimed = len(fixations) and math.isnan(fixations[0, ONSET])

@@ -1,31 +1,82 @@
 """How a session is going: how often gaze and key were right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from dejagaze.shared.bus.messages import Outcome, Prediction
-from dejagaze.shared.methods.registry import Task
+from dejagaze.shared.bus.messages import Models, Outcome, Prediction
+from dejagaze.shared.gaze.geometry import Stimulus
+from dejagaze.shared.gaze.setup import Setup
+from dejagaze.shared.tasks.registry import usual_tasks
+from dejagaze.shared.tasks.task import OTHER_DISPLAY, Task
+
+_YES_OR_NO = {"1": True, "yes": True, "true": True, "0": False, "no": False, "false": False}
 
 
-class Tally(NamedTuple):
-    test_only: bool
-    """Where the test phase holds both classes, it alone counts."""
-    gaze: list[bool]
-    keys: list[bool]
-    unscored: int
+class TaskTally(NamedTuple):
+    phase: str | None
+    """The phase that alone counts, since it holds both classes. None: all count."""
+    judged: list[Outcome]
+    scored: list[Outcome]
+    """The judged ones that have a prediction."""
+    right: list[bool]
+    """For each of those."""
+
+    @property
+    def unscored(self) -> int:
+        return len(self.judged) - len(self.scored)
+
+
+def session_tasks(roster: Models, setup: Setup) -> list[Task]:
+    """Those of its models, the main one's first, and then the usual ones for its displays."""
+    tasks = [roster.task_of(model) for model in roster.scoring]
+    only_pages = setup.collage or (bool(tasks) and tasks[0].pages and not setup.some_pages)
+    if not only_pages:
+        tasks += usual_tasks(pages=False)
+    if only_pages or setup.some_pages:
+        tasks += usual_tasks(pages=True)
+    return list(dict.fromkeys(tasks))
+
+
+def tasks_about(shown: Stimulus | None, tasks: Sequence[Task]) -> list[Task]:
+    """Those for one display. Where it is not known what it shows, the main task decides."""
+    fitting = [task for task in tasks if not (shown and task.other_display(shown))] or tasks
+    return [task for task in fitting if task.pages == fitting[0].pages]
+
+
+def binary_first(tasks: Iterable[Task]) -> list[Task]:
+    return sorted(tasks, key=lambda task: not task.binary)
+
+
+def first_choice(tasks: Iterable[Task]) -> Task | None:
+    return next((task for task in tasks if not task.binary), None)
+
+
+def probability_of(prediction: Prediction | None) -> float | None:
+    """Of the positive class, or from a model of a choice, of the likeliest item."""
+    if prediction is None:
+        return None
+    given = prediction.p_seen, prediction.p_relevant, max(prediction.items, default=None)
+    return next((value for value in given if value is not None), None)
 
 
 def truth(outcome: Outcome, task: Task) -> bool | str | None:
-    """For `item`, only a page that holds a relevant picture has one."""
-    return {"seen": outcome.seen, "page": outcome.relevant, "item": outcome.target}[task]
+    """A class, or the name of the target."""
+    if task.label in Outcome.__struct_fields__:
+        label: bool | str | None = getattr(outcome, task.label)
+        return label
+    text = outcome.variables.get(task.label)
+    if text is None or not task.binary:
+        return text
+    no, yes = task.classes
+    return (_YES_OR_NO | {no.lower(): False, yes.lower(): True}).get(text.lower())
 
 
-def is_right(outcome: Outcome | None, final: Prediction | None, task: Task = "seen") -> bool | None:
+def is_right(outcome: Outcome | None, final: Prediction | None, task: Task) -> bool | None:
     if outcome is None or final is None or (label := truth(outcome, task)) is None:
         return None
-    if task == "item":
+    if not task.binary:
         return None if final.item is None else final.item == label
-    probability = final.p_seen if task == "seen" else final.p_relevant
+    probability = probability_of(final)
     return None if probability is None else (probability > 0.5) == label
 
 
@@ -36,13 +87,28 @@ def key_is_right(outcome: Outcome) -> bool | None:
     return None if outcome.response is None or label is None else outcome.response == label
 
 
-def tally(results: Iterable[tuple[Outcome, Prediction | None]], task: Task = "seen") -> Tally:
+def tally(results: Iterable[tuple[Outcome, Prediction | None]], task: Task) -> TaskTally:
     known = [
-        (one, final) for one, final in results if truth(one, task) is not None and not one.excluded
+        (outcome, final)
+        for outcome, final in results
+        if truth(outcome, task) is not None
+        and not outcome.excluded
+        and not (final and final.reason in OTHER_DISPLAY)
     ]
-    tested = [(outcome, final) for outcome, final in known if outcome.phase == "test"]
-    test_only = task == "seen" and len({outcome.seen for outcome, _ in tested}) == 2
-    judged = tested if test_only else known
-    gaze = [right for result in judged if (right := is_right(*result, task)) is not None]
-    keys = [right for outcome, _ in judged if (right := key_is_right(outcome)) is not None]
-    return Tally(test_only, gaze, keys, len(judged) - len(gaze))
+    in_phase = [(outcome, final) for outcome, final in known if outcome.phase == task.judged_phase]
+    phase = (
+        task.judged_phase if len({truth(outcome, task) for outcome, _ in in_phase}) == 2 else None
+    )
+    counts = TaskTally(phase, [], [], [])
+    for outcome, final in in_phase if phase else known:
+        counts.judged.append(outcome)
+        if (right := is_right(outcome, final, task)) is not None:
+            counts.scored.append(outcome)
+            counts.right.append(right)
+    return counts
+
+
+def right_keys(tallies: Iterable[TaskTally]) -> list[bool]:
+    """For each answered viewing that any of the tasks judges."""
+    judged = {outcome.trial: outcome for counts in tallies for outcome in counts.judged}
+    return [right for outcome in judged.values() if (right := key_is_right(outcome)) is not None]

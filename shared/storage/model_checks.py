@@ -14,8 +14,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from dejagaze.shared.methods.method import Parameters
-from dejagaze.shared.methods.model import Model
-from dejagaze.shared.methods.registry import method_named
+from dejagaze.shared.methods.model import TrainedModel
 
 # No fitted value comes near these, and arithmetic between them cannot overflow.
 SMALLEST, LARGEST = 1e-30, 1e15
@@ -30,17 +29,19 @@ class _Array(NamedTuple):
     dtype: type = np.float64
 
 
-def check_model(model: Model) -> None:
-    described = model.description
-    method = method_named(described.method, described.task)
-    if described.task == "seen":
-        _within("seen_viewings", described.seen_viewings, 1)
-        _within("unseen_viewings", described.unseen_viewings, 1)
+def check_model(model: TrainedModel) -> None:
+    described, method = model.description, model.method_class
+    if model.task.binary:
+        names = (
+            ("other_pages", "relevant_pages")
+            if model.task.pages
+            else ("unseen_viewings", "seen_viewings")
+        )
+        for name, size in zip(names, described.class_sizes, strict=True):
+            _within(name, size, 1)
+    if model.task.verdicts:
         for name, value in asdict(model.pooling).items():
             _within(name, value, SMALLEST if name in ("person_sd", "viewing_sd") else -LARGEST)
-    elif described.task == "page":
-        _within("relevant_pages", described.relevant_pages, 1)
-        _within("other_pages", described.other_pages, 1)
     _within("window_ms", 1 if described.window_ms is None else described.window_ms, 1)
     for kind in method.__mro__:
         if check := _CHECKS.get(kind.__name__):
@@ -109,7 +110,9 @@ def _default(fitted: Parameters, _method: Any) -> None:
             shift=_Array((count,), dtype=np.float32),
         )
         _within("per_class", image["per_class"], 0)
-    for stage in fitted["stages"]:
+    # Older models have no weights of their own for verdicts.
+    verdict = [{**fitted["verdict"], "first": WHOLE}] if "verdict" in fitted else []
+    for stage in (*fitted["stages"], *verdict):
         _require(stage["first"] in (WHOLE, *RUNNING_COUNTS), "first")
         columns = features[stage_columns(features, stage["first"])]
         _arrays(stage, others=None, weights=_Array((len(columns),)))

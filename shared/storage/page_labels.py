@@ -1,4 +1,4 @@
-"""The columns `relevant` and `target` of the viewings.
+"""The columns of the viewings that hold the label of a task.
 
 They are read only when a task needs them: a study of memory may have its own columns so named.
 """
@@ -12,28 +12,37 @@ from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.storage.cells import ANSWERS, UNKNOWN
 from dejagaze.shared.storage.page_columns import column_text, target_item
 from dejagaze.shared.storage.study import KEY
+from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.task import Task
 
-RELEVANCE = ANSWERS | {"relevant": 1, "irrelevant": 0}
+
+def binary_labels(viewings: pl.DataFrame, task: Task, name: str) -> pl.Series:
+    """1, 0 or null."""
+    no, yes = task.classes
+    meanings = ANSWERS | {no.lower(): 0, yes.lower(): 1}
+    words = column_text(viewings, task.label).str.to_lowercase()
+    for row in (~words.is_in([*meanings, *UNKNOWN])).arg_true()[:1]:
+        problem = f"{task.label} {words[row]!r} is not 1 or 0, {yes} or {no}"
+        raise _fault(viewings, row, name, problem)
+    return words.replace_strict(meanings, default=None, return_dtype=pl.Int8)
 
 
 def relevant_pages(viewings: pl.DataFrame, name: str) -> pl.Series:
-    """1, 0 or null."""
-    words = column_text(viewings, "relevant").str.to_lowercase()
-    for row in (~words.is_in([*RELEVANCE, *UNKNOWN])).arg_true()[:1]:
-        raise _fault(viewings, row, name, f"relevant {words[row]!r} is not 1 or 0, yes or no")
-    return words.replace_strict(RELEVANCE, default=None, return_dtype=pl.Int8)
+    return binary_labels(viewings, PAGE, name)
 
 
 def target_items(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus], name: str) -> pl.Series:
-    """The name of each page's relevant item, or null."""
+    """The name of each page's target, or null."""
     places = zip(viewings["image"], target_places(viewings, stimuli, name), strict=True)
     names = [None if at is None else stimuli[image].items[at].name for image, at in places]
     return pl.Series("target", names, pl.String)
 
 
-def target_places(viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus], name: str) -> pl.Series:
-    """Where each page's relevant item stands among its items, or null."""
-    columns = viewings["image"], column_text(viewings, "target"), relevant_pages(viewings, name)
+def target_places(
+    viewings: pl.DataFrame, stimuli: Mapping[str, Stimulus], name: str, column: str = "target"
+) -> pl.Series:
+    """Where each page's target stands among its items, or null."""
+    columns = viewings["image"], column_text(viewings, column), relevant_pages(viewings, name)
     places: list[int | None] = []
     for row, (image, target, relevant) in enumerate(zip(*columns, strict=True)):
         items = [item.name for item in stimuli.get(image, Stimulus()).items]

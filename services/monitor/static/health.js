@@ -16,7 +16,7 @@ export function showServices({ services, status, connected }) {
   const lost = services.reduce((sum, service) => sum + service.lost, 0);
   setText("lost", `${count(lost, "message")} lost`);
   const unknown = !connected && ["idle", status.end ? "done" : "unknown"];
-  byId("services").replaceChildren(...services.map((one) => service(one, unknown || STATES[one.state])));
+  byId("services").replaceChildren(...services.map((health) => service(health, unknown || STATES[health.state])));
 }
 
 function service({ name, lost, set_aside, trouble }, [tone, word]) {

@@ -25,9 +25,9 @@ function showSession({ session }) {
 function showViewing(state) {
   const { shown, task } = (latest = state).viewing;
   stage.showViewing(state);
-  const unit = task === "seen" ? "Viewing" : "Page";
+  const unit = task.unit[0].toUpperCase() + task.unit.slice(1);
   setText("viewing-title", !shown ? unit : shown.trial == null ? "Demo" : `${unit} ${shown.trial}`);
-  const pictured = shown && [shown, ...shown.items].some((one) => one.picture);
+  const pictured = shown && [shown, ...shown.items].some(({ picture }) => picture);
   setText("image", shown ? shown.image + (pictured ? "" : " (no image file)") : "none yet");
   setText("fixation-count", count(shown?.fixation_count ?? 0, "fixation"));
 }

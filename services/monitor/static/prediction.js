@@ -1,25 +1,25 @@
 // The probability during the viewing: the main model large, the others beside it.
 
 import { byId, html, setText, showText, svg } from "./elements.js";
-import { TASKS, callOf, fixed, percent, toneOf } from "./wording.js";
+import { callOf, fixed, percent, toneOf } from "./wording.js";
 
 const OTHER_COLOURS = 4;
 const MAX_REASONS = 3;
 const STEP_MS = 4000;
 
-export function showPrediction({ viewing: { shown, models, last_final, task } }) {
+export function showPrediction({ viewing: { shown, models, collecting, last_final, task } }) {
   const [main, ...others] = shown?.scores ?? [];
   const { words: call, tone } = callOf(main ?? {}, task);
-  const { title, ends } = TASKS[task];
+  const { title, ends } = task;
   setText("predicted", title);
   setText("low-end", ends[0]);
   setText("high-end", ends[1]);
   setText("model", models?.[0] ?? "");
   setText("p-seen", fixed(main?.probability, 2));
   setText("call", call && (main.final ? call : `leaning ${call}`) || "no prediction");
-  setText("stage-of-call", remark(main, models));
+  setText("stage-of-call", remark(main, models, collecting));
   byId("prediction").dataset.call = tone;
-  byId("prediction").dataset.task = task;
+  byId("prediction").dataset.kind = task.binary ? "binary" : "choice";
   byId("needle").hidden = main?.probability == null;
   if (main?.probability != null) byId("needle").style.left = percent(main.probability, 1);
   byId("course").replaceChildren(...course(shown, task));
@@ -28,8 +28,9 @@ export function showPrediction({ viewing: { shown, models, last_final, task } })
   showText("why", last_final?.because.length && why(last_final));
 }
 
-function remark(main, models) {
-  if (models?.length === 0) return "only collecting";
+function remark(main, models, collecting) {
+  if (collecting) return "only collecting";
+  if (models?.length === 0) return "no model for this display";
   if (main?.final) return main.reason ?? "final";
   return main?.probability == null ? "waiting for fixations" : "provisional";
 }
@@ -42,7 +43,7 @@ function course(shown, task) {
   const span_ms = Math.max(planned_ms ?? 0, latest_ms);
   const place = ([time_ms, level]) => [(100 * time_ms) / span_ms, 100 - 100 * level];
   const [main = [], ...others] = scores.map((score) => score.course.map(place));
-  const area = task !== "item" && main.length > 1 && [[main[0][0], 50], ...main, [main.at(-1)[0], 50]];
+  const area = task.binary && main.length > 1 && [[main[0][0], 50], ...main, [main.at(-1)[0], 50]];
   const stretched = svg(
     "svg",
     { viewBox: "0 0 100 100", preserveAspectRatio: "none" },
@@ -52,7 +53,7 @@ function course(shown, task) {
     svg("polyline", { class: "main", points: main.join(" ") }),
   );
   const dots = main.map(([x, y]) =>
-    svg("circle", { class: toneOf(y < 50 || task === "item"), cx: `${x}%`, cy: `${y}%` }),
+    svg("circle", { class: toneOf(y < 50 || !task.binary), cx: `${x}%`, cy: `${y}%` }),
   );
   return [...axes(shown?.planned_ms ? span_ms : null), stretched, ...dots];
 }
@@ -93,17 +94,14 @@ const other = (score, index) =>
     html("b", {}, fixed(score.probability, 2)),
   );
 
-function why({ trial, p_seen, call }) {
-  const { words } = callOf({ call, probability: p_seen }, "seen");
-  return `Why viewing ${trial} got ${fixed(p_seen, 2)} (${words})`;
-}
+const why = ({ trial, p_seen, call }) => `Why viewing ${trial} got ${fixed(p_seen, 2)} (${call})`;
 
 function reasons(because) {
   const strongest = because.toSorted((a, b) => Math.abs(b[1]) - Math.abs(a[1])).slice(0, MAX_REASONS);
   return strongest.map(([words, log_odds]) =>
     html(
       "li",
-      { class: toneOf(log_odds > 0), title: `${words}: log-odds towards seen` },
+      { class: toneOf(log_odds > 0), title: `${words}: log-odds` },
       html("span", {}, words),
       html("b", {}, `${log_odds > 0 ? "+" : "−"}${fixed(Math.abs(log_odds), 2)}`),
     ),

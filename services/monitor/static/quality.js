@@ -80,7 +80,7 @@ function calibration({ checks, check_count }, screen, limit) {
     ? `precision ${fixed(result.precision_deg, 2, "°")}, ${percent(result.lost_share)} lost`
     : check ? "under way" : "none so far";
   const name = check ? `Calibration check ${check_count}` : "Calibration check";
-  const earlier = checks.slice(0, -1).map((one) => fixed(one.result?.error_deg, 2, "°"));
+  const earlier = checks.slice(0, -1).map((check) => fixed(check.result?.error_deg, 2, "°"));
   const chart = [
     checkChart(check?.dots ?? [], screen),
     earlier.length > 0 && html("small", {}, `before: ${earlier.join(", ")}`),

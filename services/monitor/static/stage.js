@@ -88,7 +88,7 @@ export class Stage {
     const key = JSON.stringify(items.map(({ box, picture }) => [box, picture]));
     if (key !== this.#cellsOf) this.#cells.replaceChildren(...items.map(cell));
     this.#cellsOf = key;
-    if (this.annotated) this.#annotations.replaceChildren(...items.map((one) => annotation(one, this.#unit)));
+    if (this.annotated) this.#annotations.replaceChildren(...items.map((item) => annotation(item, this.#unit)));
   }
 
   #moveDot(point) {

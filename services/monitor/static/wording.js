@@ -9,13 +9,6 @@ export const percent = (share, digits = 0) => fixed(share == null ? null : 100 *
 
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 
-/** For each task: what its probability is, and the words for its low and its high end. */
-export const TASKS = {
-  seen: { title: "P(seen)", unit: "viewing", ends: ["unseen", "seen"] },
-  page: { title: "P(relevant)", unit: "page", ends: ["irrelevant", "relevant"] },
-  item: { title: "P(likeliest picture)", unit: "page", ends: ["unsure", "sure"] },
-};
-
 export const wordOf = (yes, words) => (yes == null ? NONE : words[Number(yes)]);
 
 export const itemWord = (item) => `picture ${item}`;
@@ -23,11 +16,14 @@ export const itemWord = (item) => `picture ${item}`;
 /** The class that colours an answer. */
 export const toneOf = (yes) => (yes == null ? "" : yes ? "yes" : "no");
 
+export const toneOfScore = ({ call, probability }) =>
+  toneOf(probability == null || call === "unsure" ? null : probability > 0.5);
+
+/** `task` is its wording, as the server sends it. */
 export function callOf({ call, probability, item }, task) {
   if (probability == null) return { words: null, tone: "" };
-  if (task === "item") return { words: itemWord(item), tone: "yes" };
-  if (call === "unsure") return { words: call, tone: "" };
-  return { words: wordOf(probability > 0.5, TASKS[task].ends), tone: toneOf(probability > 0.5) };
+  if (!task.binary) return { words: itemWord(item), tone: "yes" };
+  return { words: call ?? wordOf(probability > 0.5, task.ends), tone: toneOfScore({ call, probability }) };
 }
 
 export function clock(time_ms) {

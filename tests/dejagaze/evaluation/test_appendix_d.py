@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from dejagaze.evaluation.metrics import Scored, accuracy_over, plain_figures
+from dejagaze.evaluation.metrics import Scored, accuracy_over, plain_metrics
 
 # TP, FP, FN and TN of participants 1 to 20, two lines for each of the three categories.
 MC1 = """
@@ -38,4 +38,4 @@ def test_the_mean_and_sd_over_cells_are_the_published_ones(counts, mean, sd):
     assert (len(scored), spread["count"]) == (800, 60)
     # The mean of MC1-CL is exactly 0.6775, and the thesis rounds a half up.
     assert [(round(spread[one] * 1e6) + 500) // 1000 / 1000 for one in ("mean", "sd")] == [mean, sd]
-    assert plain_figures(scored)["accuracy"] == table[:, [0, 3]].sum() / 800
+    assert plain_metrics(scored)["accuracy"] == table[:, [0, 3]].sum() / 800

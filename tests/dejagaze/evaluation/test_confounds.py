@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import dejagaze
-from dejagaze.evaluation.baselines import BASELINES, levels, predict_from
+from dejagaze.evaluation.baselines import FACTOR_VALUES, levels, predict_from
 from dejagaze.evaluation.confounds import Imbalance
 from dejagaze.evaluation.folds import make_folds
 from dejagaze.inputs import read_study
@@ -125,13 +125,13 @@ def test_people_who_differ_in_base_rate_raise_no_alarm():
     assert Imbalance.of(people // 2, labels, np.zeros_like(people)).is_telling
 
 
-@pytest.mark.parametrize("name", BASELINES)
+@pytest.mark.parametrize("name", FACTOR_VALUES)
 def test_a_baseline_never_sees_the_held_out_labels(cohort, name):
     dataset = Dataset(read_study(cohort))
     folds, labels, own = make_folds(dataset, None), dataset.labels(), dataset.people == 0
     flipped = np.where(own & (labels >= 0), 1 - labels, labels)
     before, after = (
-        predict_from(BASELINES[name].values(dataset), one, folds) for one in (labels, flipped)
+        predict_from(FACTOR_VALUES[name].of(dataset), one, folds) for one in (labels, flipped)
     )
     assert np.array_equal(before[own], after[own])
 

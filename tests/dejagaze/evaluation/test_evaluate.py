@@ -123,7 +123,7 @@ def test_a_method_that_the_data_cannot_train_is_skipped_with_the_reason(balanced
         (4, {}, {"protocol": "thesis"}, "viewings of one image, and there are none"),
         (4, {}, {"protocol": "klami"}, "no protocol 'klami'"),
         (4, {}, {"method": "logistik"}, "did you mean 'logistic'"),
-        (4, {}, {"permutations": -1}, "--permutations"),
+        (4, {}, {"permutations": -1}, "`permutations`"),
         (4, {"image": pl.lit("one")}, {"hold_out_images": True}, "one image"),
         (2, {"seen": pl.col("participant").eq("p00").cast(pl.Int8)}, {}, "without p00"),
     ],

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from dejagaze.evaluation import curves
 from dejagaze.evaluation.bootstrap import (
     holm,
     interval,
@@ -12,7 +11,15 @@ from dejagaze.evaluation.bootstrap import (
     permutation_p,
     resample_people,
 )
-from dejagaze.evaluation.metrics import Scored, confusion, figures, plain_figures
+from dejagaze.evaluation.metrics import (
+    Scored,
+    by_coverage,
+    by_threshold,
+    calibration,
+    compute_metrics,
+    confusion,
+    plain_metrics,
+)
 
 
 def scored(p_seen, labels):
@@ -40,7 +47,7 @@ def test_a_resample_scores_as_scikit_learn_does_on_the_repeated_people(tied, wei
         if images[one] == images[other]
     ]
 
-    ours = figures(tied, np.array([weights], float))
+    ours = compute_metrics(tied, np.array([weights], float))
 
     assert {name: one[0] for name, one in ours.items()} == pytest.approx(
         {
@@ -67,21 +74,21 @@ def test_the_confusion_matrix_has_seen_as_positive():
 
 
 def test_with_one_class_the_auc_is_undefined_and_accuracy_is_not():
-    found = plain_figures(scored([0.9, 0.2, np.nan, 0.9], [1, 1, 1, -1]))
+    found = plain_metrics(scored([0.9, 0.2, np.nan, 0.9], [1, 1, 1, -1]))
     assert np.isnan([found["auc"], found["specificity"]]).all()
     assert found["accuracy"] == 0.5
 
 
 def test_the_curves_of_a_case_worked_on_paper():
     four = scored([0.95, 0.75, 0.25, 0.42], [1, 1, 0, 1])
-    assert [tuple(point.values()) for point in curves.by_coverage(four)] == [
+    assert [tuple(point.values()) for point in by_coverage(four)] == [
         (1.0, 0.75),
         (0.75, 1.0),
         (0.25, 1.0),
     ]
-    by_threshold = {point["threshold"]: point["accuracy"] for point in curves.by_threshold(four)}
-    assert [by_threshold[one] for one in (0.1, 0.3, 0.5, 0.8)] == [0.75, 1.0, 0.75, 0.5]
-    assert curves.calibration(scored([0.92, 1.0, 0.0], [0, 1, 0])) == [
+    accuracies = {point["threshold"]: point["accuracy"] for point in by_threshold(four)}
+    assert [accuracies[at] for at in (0.1, 0.3, 0.5, 0.8)] == [0.75, 1.0, 0.75, 0.5]
+    assert calibration(scored([0.92, 1.0, 0.0], [0, 1, 0])) == [
         {"p_seen": 0.0, "share_seen": 0.0, "viewings": 1},
         {"p_seen": 0.96, "share_seen": 0.5, "viewings": 2},
     ]

@@ -6,19 +6,23 @@ import polars as pl
 import pytest
 
 import dejagaze
-from dejagaze.evaluation import dispatch, own_models
+from dejagaze.evaluation import dispatch, personal
 from dejagaze.evaluation.folds import make_folds
-from dejagaze.evaluation.metrics import labelled, plain_figures
+from dejagaze.evaluation.metrics import labelled, plain_metrics
 from dejagaze.inputs import read_study
-from dejagaze.reports.canvas import drawing
+from dejagaze.reports.charts import drawing
 from dejagaze.reports.evaluation_text import terminal_lines
-from dejagaze.reports.page_gallery import page_gallery
+from dejagaze.reports.gallery import page_gallery
+from dejagaze.shared.errors import in_callers_terms
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
 from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.storage.study import KEY, Study
 from dejagaze.shared.storage.study_folder import write_study_folder
+from dejagaze.shared.tasks.item import ITEM
+from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.registry import TASKS
 
 KLAMI = {"method": "klami", "jobs": 1}
 
@@ -44,7 +48,7 @@ def pages_of(tmp_path):
                 viewings.append((f"p{person}", trial, f"page{page}", found, name, found, 2500.0))
                 for index in range(0 if page in blind else random.integers(6, 11)):
                     at = place if found and random.random() < pull else random.integers(size)
-                    gaze = 250.0 * at + 120, 250.0, 250.0 * index, random.uniform(150, 240)
+                    gaze = 250.0 * at + 120, 250.0 + person, 250.0 * index, random.uniform(150, 240)
                     fixations.append((f"p{person}", trial, *gaze))
         columns = [*KEY, "image", "relevant", "target", "response", "duration_ms"]
         study = Study(
@@ -93,7 +97,7 @@ def test_a_page_with_no_prediction_counts_as_wrong(pages_of, tmp_path):
 
 def test_a_page_with_no_prediction_is_a_tie_in_the_auc():
     labels, zeros = np.array([1, 1, 0, 0]), np.zeros(4, np.int64)
-    found = plain_figures(labelled(np.array([0.9, np.nan, 0.1, 0.2]), labels, zeros, zeros))
+    found = plain_metrics(labelled(np.array([0.9, np.nan, 0.1, 0.2]), labels, zeros, zeros))
     assert (found["auc"], found["accuracy"]) == (0.75, 0.75)
 
 
@@ -118,7 +122,7 @@ def test_a_target_that_the_design_gives_away_draws_a_warning(pages_of, caplog, t
     dejagaze.train(study, task="item", method="klami")
 
     assert result["confounds"] == [confound]
-    assert caplog.messages == result["warnings"]
+    assert caplog.messages == [in_callers_terms(warning) for warning in result["warnings"]]
 
 
 def test_targets_that_rotate_through_the_places_leave_the_baselines_at_chance(pages_of):
@@ -141,8 +145,8 @@ def test_pages_with_one_label_for_everyone_are_also_held_out(pages_of):
         result["methods"]["klami"]["pages_held_out"]["auc"] == held_out["methods"]["klami"]["auc"]
     )
     dataset = Dataset(read_study(study))
-    labels, images = dataset.labels(task="page"), dataset.table["image"]
-    for fold in make_folds(dataset, 2, hold_out_images=True, task="page", labels=labels):
+    labels, images = dataset.labels(task=PAGE), dataset.table["image"]
+    for fold in make_folds(dataset, 2, hold_out_images=True, task=PAGE, labels=labels):
         assert not set(images.filter(fold.training)) & set(images.filter(fold.held_out))
         assert labels[fold.training].mean() == pytest.approx(7 / 20, abs=0.01)
 
@@ -171,7 +175,7 @@ def test_a_page_listed_backwards_is_scored_live_as_offline(pages_of, method):
     study = pages_of(people=2)
     model = dejagaze.train(study, task="item", method=method)
     offline, live = Scorer(model), Scorer(model)
-    for index, viewing in enumerate(Dataset(read_study(study)).cropped(None, "item")):
+    for index, viewing in enumerate(Dataset(read_study(study)).cropped(None, ITEM)):
         step = (-1, 1)[index % 2]
         listed = Stimulus(items=viewing.stimulus.items[::step])
         expected, score = offline.final(viewing), live.final(Viewing("", listed, viewing.fixations))
@@ -203,20 +207,20 @@ def test_a_target_that_names_two_items_is_refused(pages_of):
 def test_own_models_meet_neither_the_page_nor_others_and_keep_one_prior(
     pages_of, monkeypatch, task
 ):
-    trained, train_model = [], own_models.train_model
+    trained, train_model = [], personal.train_model
 
     def watched(dataset, config, *, rows, labels):
         [person] = set(dataset.people[rows])
         trained.append((person, rows, tuple(np.bincount(labels[rows & (labels >= 0)]))))
         return train_model(dataset, config, rows=rows, labels=labels)
 
-    monkeypatch.setattr(own_models, "train_model", watched)
+    monkeypatch.setattr(personal, "train_model", watched)
     study = pages_of(people=2)
     result = dejagaze.evaluate(study, task=task, personal=True, **KLAMI)
 
-    scored = np.flatnonzero(Dataset(read_study(study)).labels(task=task) >= 0)
-    assert not any(rows[row] for row, (_, rows, _) in zip(scored, trained, strict=True))
-    assert {counts for *_, counts in trained} == {(3, 15) if task == "page" else (3, 3, 3, 3)}
+    scored = Dataset(read_study(study)).labels(task=TASKS[task]) >= 0
+    assert (sum(~rows for _, rows, _ in trained)[scored] > personal.OWN_FOLDS).all()
+    assert {counts for *_, counts in trained} == {(3, 14) if task == "page" else (3, 3, 3, 3)}
     table = result["personal"]["klami"]
     for name, own in table["by_participant"].items():
         assert own["global"] == result["methods"]["klami"]["by_participant"][name][table["figure"]]
@@ -266,13 +270,13 @@ def test_workers_give_the_same_table_curves_and_report(pages_of, tmp_path, monke
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "give --task page or item"),
+        ({}, "give `task` page or item"),
         ({"task": "pages"}, "did you mean 'page'"),
-        ({"task": "page", "protocol": "thesis"}, "--protocol is for the task 'seen'"),
-        ({"task": "page", "method": "thesis"}, "--method thesis is for the task 'seen'"),
-        ({"task": "page", "method": ["klami", "last-fixated"]}, "it is for --task item"),
-        ({"task": "item", "accuracy": 0.9}, "--accuracy is for the task 'seen'"),
-        ({"task": "item", "label": "response"}, "names no item"),
+        ({"task": "page", "protocol": "thesis"}, "`protocol` is for the task 'seen'"),
+        ({"task": "page", "method": "thesis"}, "`method` thesis is for the task 'seen'"),
+        ({"task": "page", "method": ["klami", "last-fixated"]}, "it is for `task` item"),
+        ({"task": "item", "accuracy": 0.9}, "`accuracy` is for the task 'seen'"),
+        ({"task": "item", "label": "response"}, "response is for the task 'seen' or 'page'"),
     ],
 )
 def test_options_that_make_no_sense_get_one_line(pages_of, options, message):

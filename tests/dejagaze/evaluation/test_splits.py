@@ -2,8 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from dejagaze.evaluation.folds import make_folds
-from dejagaze.evaluation.protocols import choose_labels
+from dejagaze.evaluation.folds import choose_labels, make_folds
 from dejagaze.inputs import read_study
 from dejagaze.shared.methods.dataset import Dataset
 

@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 import dejagaze
-from dejagaze.evaluation.anytime import running_predictions
+from dejagaze.evaluation.predictions import running_predictions
 from dejagaze.inputs import read_study
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing

@@ -10,7 +10,7 @@ from PIL import Image
 
 import dejagaze
 from dejagaze.reports import analysis_text, charts, evaluation_text
-from dejagaze.reports.canvas import drawing
+from dejagaze.reports.charts import drawing
 from dejagaze.reports.tables import SIMULATED
 
 ODD = '<script>alert("$\\frac{$")</script> & 猫'

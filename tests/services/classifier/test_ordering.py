@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dejagaze.services.classifier.ordering import InOrder
+from dejagaze.services.classifier.panel import InOrder
 from dejagaze.shared.bus.messages import Fixation, Scanpath
 
 

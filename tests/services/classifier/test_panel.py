@@ -10,7 +10,7 @@ from dejagaze.shared.storage.model_file import load_model
 
 @pytest.mark.parametrize("restart_after", [0, 5, 25])
 def test_verdicts_equal_the_offline_ones_also_after_a_restart(cohort, model_file, restart_after):
-    dataset = read_dataset(cohort, None)
+    dataset = read_dataset(dejagaze.load(cohort), None)
     viewings = dataset.table.filter(participant="sim01")
     start = Start(
         time_ms=0,

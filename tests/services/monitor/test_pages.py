@@ -4,6 +4,7 @@ import re
 
 import pytest
 from live import wait_for
+from msgspec.structs import replace
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -23,6 +24,7 @@ from dejagaze.shared.bus.messages import (
     Verdict,
 )
 from dejagaze.shared.gaze.geometry import Box, Item, Stimulus
+from dejagaze.shared.tasks.task import ONE_PICTURE, SEVERAL_PICTURES
 
 MARKUP = "<img src=x onerror=alert(1)><b>"
 
@@ -192,3 +194,38 @@ def test_the_audience_sees_a_page_and_nothing_of_the_answer(page, server, script
 
     assert page.locator("#stage > svg").first.inner_html() == before
     expect(page.locator(".item")).to_have_count(0)
+
+
+def test_single_pictures_and_pairs_each_show_their_own_model(page, server, script, tell):
+    items = Item("1", Box(100, 100, 800, 600)), Item("2", Box(1000, 100, 800, 600))
+    stimuli = {"a.png": Stimulus(picture_count=1), "pair": Stimulus(items=items, picture_count=2)}
+    setup = replace(script.start().setup, some_pages=True)
+    answered = {"phase": "test", "key": "g", "rt_ms": 900, "response": False}
+    page.goto(server.address)
+    tell(
+        script.start(stimuli=stimuli, setup=setup),
+        Models(
+            time_ms=0, scoring=["main", "which"], sha256={}, notices=[], tasks={"which": "item"}
+        ),
+        script.onset(1),
+        script.final(1, 0.2, call="unseen"),
+        replace(script.final(1, None, "which"), reason=ONE_PICTURE),
+        Outcome(time_ms=5000, trial=1, seen=False, answer="similar", correct="new", **answered),
+    )
+    expect(page.locator("#prediction h2")).to_have_text("P(seen)main")
+    expect(page.locator("#others li")).to_have_count(0)
+
+    tell(
+        replace(script.onset(2), image="pair", pictures=("a.png", "b.png")),
+        replace(script.final(2, None), reason=SEVERAL_PICTURES),
+        replace(script.final(2, None, "which"), reason=None, item="2", items=(0.3, 0.7)),
+        Outcome(time_ms=8000, trial=2, seen=None, target="2", answer="2", correct="2", **answered),
+    )
+    expect(page.locator("#prediction h2")).to_have_text("P(likeliest picture)which")
+    pair, single = (
+        ["2", "pair", "2", "2✓", "0.70", "2✓"],
+        ["1", "a.png", "unseen", "similar✗", "0.20✓"],
+    )
+    expect(page.locator("#rows td")).to_contain_text([*pair, *single])
+    expect(page.locator("#rows em")).to_have_count(0)
+    expect(page.locator("#tally small")).to_have_text(["1 of 1 right"] * 2 + ["1 of 2 right"])

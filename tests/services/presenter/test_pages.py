@@ -3,13 +3,15 @@ from pathlib import Path
 import pytest
 from pages import write_collage
 
-from dejagaze.services.presenter.page_lines import page_summary
+from dejagaze.services.presenter.console import score_lines
 from dejagaze.services.presenter.window.screens import check_size
 from dejagaze.services.presenter.window.shapes import Picture
 from dejagaze.shared.bus.messages import LateFrame, Offset, Onset, Outcome, Prediction
 from dejagaze.shared.errors import InputError
 from dejagaze.shared.gaze.geometry import Box, Item, Screen, Stimulus
 from dejagaze.shared.session.search_plan import search_layout
+from dejagaze.shared.session.tally import tally
+from dejagaze.shared.tasks.registry import usual_tasks
 
 PAGE = Stimulus(items=tuple(Item(str(one), Box(one, 0, 1, 1)) for one in range(4)))
 
@@ -53,7 +55,7 @@ def test_the_score_leaves_out_practice(collage):
 
 def test_a_search_on_another_screen_asks_for_a_model_and_not_for_an_edit():
     layout = search_layout(Screen(1920, 1080, 41.0), Path("demo.model"))
-    with pytest.raises(InputError, match="is 1440x900; give a --model trained for this screen"):
+    with pytest.raises(InputError, match="is 1440x900; give a `model` trained for this screen"):
         check_size(layout, 0, 1440, 900)
 
 
@@ -74,9 +76,9 @@ def test_the_summary_leaves_out_practice_and_says_what_guessing_would_get():
         result(4, None, 0.6, "1"),
         result(5, "3", None, None),
     ]
-    assert page_summary(results, results, dict.fromkeys(range(6), PAGE)) == [
+    tallies = {task: tally(results, task) for task in usual_tasks(pages=True)}
+    assert score_lines(tallies, dict.fromkeys(range(6), PAGE)) == [
         "From gaze: 1 of 3 (33%) pages right (always saying yes: 67%); 1 more had no prediction.",
-        "From gaze: 1 of 2 (50%) relevant pictures right (guessing: 25%); "
-        "1 more had no prediction.",
+        "From gaze: 1 of 2 (50%) targets right (guessing: 25%); 1 more had no prediction.",
         "By key press: 3 of 4 (75%) right.",
     ]

@@ -1,4 +1,4 @@
-"""What every entry of METHODS must do."""
+"""What every method of the task `seen` must do."""
 
 import os
 import subprocess
@@ -14,12 +14,12 @@ from dejagaze.shared.gaze.arrays import DURATION, ONSET, X, Y
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UnsupportedDataError, Viewing
-from dejagaze.shared.methods.registry import METHODS, THESIS_METHODS
 from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.data import load_data
 from dejagaze.shared.storage.model_file import load_model, save_model
+from dejagaze.shared.tasks.seen import SEEN, THESIS_METHODS
 
-every_method = pytest.mark.parametrize("name", METHODS)
+every_method = pytest.mark.parametrize("name", SEEN.methods)
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ ODD_VIEWINGS = {
 
 def test_the_thesis_has_sixteen_methods():
     assert len(THESIS_METHODS) == 16
-    assert {*THESIS_METHODS, "entropy"} <= set(METHODS)
+    assert {*THESIS_METHODS, "entropy"} <= set(SEEN.methods)
 
 
 @every_method

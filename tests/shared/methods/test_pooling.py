@@ -3,15 +3,14 @@ import pytest
 from msgspec.structs import asdict
 
 from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.pooling import Pooling, Verdicts
-from dejagaze.shared.methods.spread import measure_pooling
+from dejagaze.shared.methods.pooling import Pooling, SetVerdicts, measure_pooling
 
 USUAL = Pooling(centre=0.0)
 
 
 def verdict(viewings, pooling=USUAL):
     """On the set "a", from the evidence of each set's viewings."""
-    verdicts = Verdicts(pooling)
+    verdicts = SetVerdicts(pooling)
     for pictures, values in viewings.items():
         for evidence in values:
             verdicts.add(pictures, evidence)

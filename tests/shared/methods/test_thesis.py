@@ -19,10 +19,10 @@ from dejagaze.shared.methods.method import (
     UnsupportedDataError,
     Viewing,
 )
-from dejagaze.shared.methods.registry import THESIS_METHODS, method_named
 from dejagaze.shared.methods.thesis.contrast import MIN_SLOPE, calibrate
 from dejagaze.shared.methods.thesis.groups import training_groups
 from dejagaze.shared.methods.thesis.trace import Trace
+from dejagaze.shared.tasks.seen import SEEN, THESIS_METHODS
 
 SCREEN = Screen(1000, 800, 35.0)
 CONDITIONS = ScoringContext(SCREEN, None)
@@ -44,7 +44,7 @@ def trace(string):
 
 
 def likeness(name, references, string):
-    method = method_named(name)
+    method = SEEN.method(name)
     return method.likeness(method.fit_class([trace(one) for one in references], 0), trace(string))
 
 
@@ -66,7 +66,7 @@ def counterbalanced(people, *, effect, images=6, category="all", seed=0):
 
 
 def fitted(name, training):
-    method = method_named(name)
+    method = SEEN.method(name)
     return method(method.fit(training), CONDITIONS)
 
 
@@ -94,7 +94,7 @@ def test_weighted_similarity_on_paper_for_each_of_the_thesis_alphas(name):
 
 
 def test_remembered_pairs_give_what_new_ones_give():
-    method, asked = method_named("ws-pa"), trace("ABCA")
+    method, asked = SEEN.method("ws-pa"), trace("ABCA")
     method.likeness(method.fit_class([trace("DD"), trace("AB")], 0), asked)
     model = method.fit_class([trace(one) for one in ("CAB", "AB", "CAB")], 0)
     assert method.likeness(model, asked).tolist() == method.likeness(model, trace("ABCA")).tolist()
@@ -114,7 +114,7 @@ def test_entropy_is_compared_by_absolute_difference():
 
 @pytest.mark.parametrize("name", ["hmmm", "hmmd"])
 def test_hidden_markov_models_score_as_hmmlearn_does(name):
-    method = method_named(name)
+    method = SEEN.method(name)
     [group] = training_groups(counterbalanced(4, effect=True)).values()
     model = method.fit_class(group.classes.unseen, 0)
     theirs = GaussianHMM(group.areas.count)
@@ -125,14 +125,14 @@ def test_hidden_markov_models_score_as_hmmlearn_does(name):
 
 
 def test_joining_scanpaths_teaches_their_starts_and_no_transition_between_them():
-    model = method_named("hmmm").fit_class([trace("ABAB")] * 30 + [trace("CB")] * 10, 0)
+    model = SEEN.method("hmmm").fit_class([trace("ABAB")] * 30 + [trace("CB")] * 10, 0)
     assert model["start"] == pytest.approx([0.75, 0, 0.25, 0], abs=0.01)
     assert model["transitions"][1] == pytest.approx([1, 0, 0, 0], abs=0.01)
 
 
 def test_a_hidden_markov_model_survives_a_fixation_far_from_every_state():
     stray = Trace(viewing_of([[90_000.0, 0.0]]), AREAS, SCREEN)
-    method = method_named("hmmm")
+    method = SEEN.method("hmmm")
     model = method.fit_class([trace("D" * 30)] * 100 + [stray], 0)
     assert math.isfinite(method.likeness(model, trace("DD")))
 

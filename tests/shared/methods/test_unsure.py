@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from dejagaze.shared.methods.unsure import NEVER_SURE, margin_for
+from dejagaze.shared.methods.finishing import NEVER_SURE, margin_for
 
 
 def calibrated(seed, count=4000):
