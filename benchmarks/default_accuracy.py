@@ -12,9 +12,8 @@ import numpy as np
 
 from dejagaze.evaluation.bootstrap import interval, resample_people
 from dejagaze.evaluation.crossvalidation import cross_validate
-from dejagaze.evaluation.curves import calibration
 from dejagaze.evaluation.folds import Fold, codes, make_folds
-from dejagaze.evaluation.metrics import Scored, figures, plain_figures
+from dejagaze.evaluation.metrics import Scored, calibration, compute_metrics, plain_metrics
 from dejagaze.shared.gaze.arrays import DURATION, ONSET, Floats
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
@@ -34,7 +33,7 @@ def scored(dataset: Dataset, p_seen: Floats) -> Scored:
 
 
 def auc_with_interval(result: Scored, people: int, seed: int) -> str:
-    aucs = figures(result, resample_people(people, seed))["auc"]
+    aucs = compute_metrics(result, resample_people(people, seed))["auc"]
     low, high = interval(aucs, people) or (np.nan, np.nan)
     return f"{aucs[0]:.3f} ({low:.3f} to {high:.3f})"
 
@@ -46,7 +45,7 @@ def calibration_error(result: Scored) -> float:
 
 def accuracy(dataset: Dataset, folds: list[Fold], methods: tuple[str, ...], seed: int) -> None:
     configs = [TrainingConfig(method=name, seed=seed) for name in methods]
-    (held_out,) = cross_validate(dataset, configs, folds, [dataset.labels()], jobs=1)
+    (held_out,) = cross_validate(dataset, configs, [(folds, dataset.labels())], jobs=1)
     for name, one in held_out.methods.items():
         result = scored(dataset, one.judged)
         auc = auc_with_interval(result, len(dataset.participants), seed)
@@ -89,7 +88,7 @@ def small_study(dataset: Dataset, size: int, draws: int, seed: int) -> None:
             model = train_model(dataset, TrainingConfig(method=name, seed=seed), rows=training)
             p_seen = np.full(dataset.table.height, np.nan)
             p_seen[held_out] = [one.probability for one in score_rows(model, dataset, held_out)]
-            found.append(plain_figures(scored(dataset, p_seen))["auc"])
+            found.append(plain_metrics(scored(dataset, p_seen))["auc"])
     means = "  ".join(f"{name} {np.mean(found):.3f}" for name, found in aucs.items())
     print(f"  {dataset.name:18}{size:3} people  {means}", flush=True)
 

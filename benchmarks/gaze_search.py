@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from dejagaze.feedback import working
 from dejagaze.shared.gaze.detection.detector import detect
 from dejagaze.shared.gaze.eyes import merge_eyes
-from dejagaze.shared.methods.model import Model
+from dejagaze.shared.methods.model import TrainedModel
 from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.methods.window import crop_to_window
 from dejagaze.shared.paradigms.collage import lies_in
@@ -34,7 +34,7 @@ Feedback = Callable[[Sequence[bool]], Judgement]
 """From which of a page's pictures are relevant to what the search is told."""
 
 
-def gaze_feedback(model: Model, settings: Settings) -> Feedback:
+def gaze_feedback(model: TrainedModel, settings: Settings) -> Feedback:
     setup, scorer, rate_hz = (
         search_setup(settings, model),
         Scorer(model),
@@ -68,7 +68,7 @@ def gaze_feedback(model: Model, settings: Settings) -> Feedback:
             "", page, fixations, duration_ms=shown_ms, window_ms=scorer.window_ms, task=scorer.task
         )
         score = scorer.final(viewing)
-        return Judgement(score.items, score.probability if scorer.task == "page" else None)
+        return Judgement(score.items, score.probability if scorer.task.binary else None)
 
     return feedback
 

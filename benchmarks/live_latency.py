@@ -31,9 +31,9 @@ from dejagaze.shared.bus.messages import Gaze, Prediction, encode
 from dejagaze.shared.bus.topology import HOST, page_port
 from dejagaze.shared.gaze.arrays import blank_samples
 from dejagaze.shared.gaze.detection.detector import look_ahead_ms
-from dejagaze.shared.methods.registry import DEFAULT_METHOD
 from dejagaze.shared.session.settings import load_settings
 from dejagaze.shared.storage.recording import open_recording
+from dejagaze.shared.tasks.task import DEFAULT_METHOD
 
 RATE_HZ = 1200
 SAMPLES_A_FIXATION = 360

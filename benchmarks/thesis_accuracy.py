@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import dejagaze
-from dejagaze.shared.methods.registry import THESIS_METHODS
+from dejagaze.shared.tasks.seen import THESIS_METHODS
 
 FOLDS = 7
 

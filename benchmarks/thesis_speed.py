@@ -27,13 +27,13 @@ from dejagaze.evaluation.folds import make_folds
 from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.registry import THESIS_METHODS
 from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.simulation.cohort import simulate_cohort
 from dejagaze.shared.storage.data import load_data
 from dejagaze.shared.storage.model_file import load_model
 from dejagaze.shared.storage.study_folder import write_study_folder
+from dejagaze.shared.tasks.seen import THESIS_METHODS
 
 PEOPLE, RATE_HZ, TARGET_GAIN = 20, 60, 10
 TOO_SLOW = ("ws-ia", "uc-pa", "ws-pa")

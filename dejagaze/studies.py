@@ -109,7 +109,7 @@ def plot_scanpath(
     # Imported here, since `load` alone should not wait for matplotlib.
     from matplotlib.figure import Figure
 
-    from dejagaze.reports.canvas import HALF_IN
+    from dejagaze.reports.charts import HALF_IN
     from dejagaze.reports.gallery import centred_box, draw_backdrop, draw_scanpath, open_picture
 
     study = read_study(data)

@@ -5,20 +5,18 @@ from scipy import special
 
 from dejagaze.analysis.inference import Entry, LeftOutError, against_zero, paired_tests
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.registry import Task
-from dejagaze.shared.methods.training import label_column
-from dejagaze.shared.storage.page_labels import relevant_pages
+from dejagaze.shared.storage.page_labels import binary_labels
+from dejagaze.shared.tasks.task import Task
 
 SUMMARISED = ("score", "accuracy", "hit_rate", "false_alarm_rate", "d_prime", "criterion", "rt_ms")
 
 
 def behaviour(dataset: Dataset, task: Task) -> Entry:
     """On pages, the signal is a relevant picture."""
-    truth = dataset.table["seen"] if task == "seen" else relevant_pages(dataset.table, dataset.name)
+    truth = binary_labels(dataset.table, task, dataset.name)
     answered = dataset.table.with_columns(signal=truth).drop_nulls(["signal", "response"])
     if answered.is_empty():
-        column = label_column("seen", task)
-        raise LeftOutError(f"no viewing has both a response and a {column} label")
+        raise LeftOutError(f"no viewing has both a response and a {task.label} label")
     signal, said, correct = pl.col("signal") == 1, pl.col("response") == 1, pl.col("correct")
     answered = answered.with_columns(correct=signal == said)
     people = answered.group_by("participant", maintain_order=True).agg(

@@ -21,11 +21,12 @@ from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, checked_detector, read_study, result_files
 from dejagaze.shared.gaze.areas.items import ItemAreas
 from dejagaze.shared.methods.dataset import Dataset
-from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.methods.training import choose_window, window_caution
 from dejagaze.shared.storage.same_gaze import refuse_same_gaze
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import Study
+from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.seen import SEEN
 
 OTHER_EFFECTS = ("parts", "markov", "likeness")
 
@@ -60,13 +61,13 @@ def analyse(
     detector = checked_detector(detector)
     study = read_study(data, where, exclude)
     refuse_same_gaze(study)
-    task: Task = "page" if study.setup().collage else "seen"
+    task = PAGE if study.setup().collage else SEEN
     excluded = exclusion_counts(study.viewings, study.name, task)
     study = _without_excluded(study.with_context())
     with working("Finding scanpaths and areas"):
         dataset = Dataset(study, detector=detector)
         used_ms = choose_window(dataset.name, dataset.setup, window_ms, task)
-        layouts = Layouts(dataset, used_ms, seed) if task == "seen" else None
+        layouts = None if task.pages else Layouts(dataset, used_ms, seed)
         steps: dict[str, Callable[[], Entry]] = {
             "behaviour": partial(behaviour, dataset, task),
             "quality": partial(quality, study, dataset, used_ms, task),
@@ -95,7 +96,7 @@ def analyse(
             "participants": len(dataset.participants),
             "viewings": dataset.selected.sum(),
             "settings": {
-                "task": task,
+                "task": task.name,
                 "window_ms": used_ms,
                 "detector": dataset.setup.detector,
                 "seed": seed,
@@ -136,7 +137,7 @@ def _confounds(dataset: Dataset) -> dict[str, str]:
     labels = dataset.labels()
     if not {0, 1} <= {*labels.tolist()}:
         return {}
-    return check_design(dataset, labels, {}, "seen", "seen")[0]
+    return check_design(dataset, labels, {}, "seen", SEEN)[0]
 
 
 def _without_excluded(study: Study) -> Study:

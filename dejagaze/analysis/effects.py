@@ -7,7 +7,7 @@ import polars as pl
 
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layouts
-from dejagaze.evaluation.protocols import first_and_second_viewings
+from dejagaze.evaluation.folds import first_and_second_viewings
 from dejagaze.shared.gaze.area_measures import SIX_MEASURES, six_measures
 
 _SEEN, _PHASE = pl.col("seen"), pl.col("phase")

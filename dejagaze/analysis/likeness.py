@@ -11,7 +11,7 @@ import polars as pl
 
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layouts
-from dejagaze.evaluation.protocols import first_and_second_viewings
+from dejagaze.evaluation.folds import first_and_second_viewings
 from dejagaze.shared.gaze.edit_distance import similarity, uniform_costs
 
 # The first viewings drawn for each second one, in each baseline.

@@ -14,7 +14,6 @@ import polars as pl
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layout, Layouts
 from dejagaze.evaluation.bootstrap import permutation_p
-from dejagaze.evaluation.protocols import column_labels
 from dejagaze.shared.gaze.areas.areas import OUTSIDE
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.transitions import (
@@ -24,6 +23,7 @@ from dejagaze.shared.gaze.transitions import (
     transition_entropy,
     transition_probabilities,
 )
+from dejagaze.shared.methods.dataset import as_labels
 from dejagaze.shared.methods.method import UNLABELLED
 
 PERMUTATIONS = 199
@@ -38,7 +38,7 @@ def markov(layouts: Layouts, seed: int) -> Entry:
     balanced = dict(_balanced_counts(layouts, dataset.labels()))
     # With no categories, a person meets an image in both classes only across the phases.
     if across_phases := not balanced:
-        balanced = dict(_balanced_counts(layouts, column_labels(dataset.table, "seen")))
+        balanced = dict(_balanced_counts(layouts, as_labels(dataset.table["seen"])))
     if not balanced:
         raise LeftOutError(
             "nobody has transitions between areas in both classes of one category or image"

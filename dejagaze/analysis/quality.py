@@ -8,9 +8,9 @@ import polars as pl
 from dejagaze.analysis.inference import Entry, paired_tests
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.storage.study import Study
 from dejagaze.shared.storage.viewing_gaze import fixation_table
+from dejagaze.shared.tasks.task import Task
 
 
 def quality(study: Study, dataset: Dataset, window_ms: float | None, task: Task) -> Entry:

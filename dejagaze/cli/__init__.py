@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from dejagaze.cli import collecting, evaluating, modelling, pictures, tables
+from dejagaze.cli import collecting, modelling, pictures, tables
 from dejagaze.shared.errors import InputError, serve_command_line
 from dejagaze.shared.terminal import ERROR_PREFIX, printable
 
@@ -24,8 +24,8 @@ for command in (
     collecting.replay,
     collecting.search,
     collecting.verify,
-    evaluating.analyse,
-    evaluating.evaluate,
+    modelling.analyse,
+    modelling.evaluate,
     modelling.train,
     modelling.predict,
     pictures.index,

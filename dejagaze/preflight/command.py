@@ -13,7 +13,7 @@ from dejagaze.preflight.screen import check_screen
 from dejagaze.preflight.tracker import check_tracker
 from dejagaze.sessions import Location, Models
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.methods.model import Model
+from dejagaze.shared.methods.model import TrainedModel
 from dejagaze.shared.session.plan import Plan
 from dejagaze.shared.session.planning import plan_session
 from dejagaze.shared.session.resuming import with_resumed
@@ -39,7 +39,7 @@ def doctor(
 def _findings(settings: Settings) -> Iterator[Finding]:
     disk = check_disk(Path(settings.out))
     models = {path: _model_or_problem(path) for path in settings.model}
-    readable = tuple(path for path, model in models.items() if isinstance(model, Model))
+    readable = tuple(path for path, model in models.items() if isinstance(model, TrainedModel))
     plan = None
     try:
         plan = _plan(replace(settings, model=readable), can_record=disk.status != "failed")
@@ -64,14 +64,14 @@ def _plan(settings: Settings, *, can_record: bool) -> Plan:
         return plan_session(replace(settings, out=stand_in))
 
 
-def _model_or_problem(path: str) -> Model | str:
+def _model_or_problem(path: str) -> TrainedModel | str:
     try:
         return load_model(Path(path))
     except InputError as error:
         return str(error)
 
 
-def _check_model(path: str, model: Model | str, plan: Plan | None) -> Finding:
+def _check_model(path: str, model: TrainedModel | str, plan: Plan | None) -> Finding:
     if isinstance(model, str):
         return Finding("model", "failed", model)
     if plan is None:
@@ -86,8 +86,8 @@ def _check_model(path: str, model: Model | str, plan: Plan | None) -> Finding:
     return Finding("model", "ok", f"{path} fits the experiment")
 
 
-def _page_incompatibility(model: Model, plan: Plan) -> str | None:
-    if model.description.task == "seen" or plan.experiment is None:
+def _page_incompatibility(model: TrainedModel, plan: Plan) -> str | None:
+    if not model.task.pages or plan.experiment is None:
         return None
     pages = (plan.stimuli[trial.image] for trial in plan.trials)
     page = next((shown for shown in pages if shown.picture_count != 1), None)

@@ -22,10 +22,9 @@ from dejagaze.reports.analysis_text import (
     overview,
     quality_sentence,
 )
-from dejagaze.reports.canvas import Canvas, drawing
-from dejagaze.reports.gallery import gallery
+from dejagaze.reports.charts import ReportCanvas, drawing
+from dejagaze.reports.gallery import gallery, page_gallery
 from dejagaze.reports.page import Block, Folded, KeyFigure, Section, write_page
-from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.reports.tables import Result, Table, exclusions, number, with_interval
 from dejagaze.shared.gaze.arrays import DURATION
 from dejagaze.shared.methods.dataset import Dataset
@@ -99,7 +98,7 @@ def _key_figures(result: Result) -> list[KeyFigure]:
     return keys
 
 
-def _behaviour(canvas: Canvas, behaviour: Result | None, viewings: pl.DataFrame) -> Section:
+def _behaviour(canvas: ReportCanvas, behaviour: Result | None, viewings: pl.DataFrame) -> Section:
     if not behaviour:
         return Section("Behaviour", [])
     people = behaviour["by_participant"]
@@ -123,7 +122,7 @@ def _behaviour(canvas: Canvas, behaviour: Result | None, viewings: pl.DataFrame)
     return Section("Behaviour", blocks)
 
 
-def _quality(canvas: Canvas, result: Result, dataset: Dataset) -> Section:
+def _quality(canvas: ReportCanvas, result: Result, dataset: Dataset) -> Section:
     quality = result["quality"]
     spreads = {
         "Samples lost in a viewing (%)": (100 * dataset.lost_share, "Viewings"),
@@ -149,7 +148,7 @@ def _quality(canvas: Canvas, result: Result, dataset: Dataset) -> Section:
     return Section("Data quality", [*blocks, Folded("Each participant", people)])
 
 
-def _contrast(canvas: Canvas, name: str, entry: Result) -> Section:
+def _contrast(canvas: ReportCanvas, name: str, entry: Result) -> Section:
     contrast, tests = CONTRASTS[name], entry["measures"]
     panels = {
         MEASURES[one][0]: list(test["by_participant"].values()) for one, test in tests.items()

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from dejagaze.reports import charts
-from dejagaze.reports.canvas import WIDE_IN, Canvas, drawing
-from dejagaze.reports.page import KeyFigure, Picture, Section, write_page
+from dejagaze.reports.charts import WIDE_IN, ReportCanvas, drawing
+from dejagaze.reports.page import KeyFigure, ReportImage, Section, write_page
 from dejagaze.reports.retrieval_text import confusion_table, figure_table, overview
 from dejagaze.reports.tables import Result, Table, number
 from dejagaze.reports.thumbnails import thumbnail
@@ -76,7 +76,9 @@ def _key_figures(result: Result) -> list[KeyFigure]:
     return [KeyFigure(number(combined[one.lower()]), one, text) for one, text in details.items()]
 
 
-def _curves(canvas: Canvas, labels: Mask, verdicts: Mapping[str, Verdicts]) -> list[Picture]:
+def _curves(
+    canvas: ReportCanvas, labels: Mask, verdicts: Mapping[str, Verdicts]
+) -> list[ReportImage]:
     rates = {name: roc_curve(labels, one.p_relevant)[:2] for name, one in verdicts.items()}
     found = {
         name: precision_recall_curve(labels, one.p_relevant, drop_intermediate=True)[1::-1]
@@ -88,7 +90,7 @@ def _curves(canvas: Canvas, labels: Mask, verdicts: Mapping[str, Verdicts]) -> l
     ]
 
 
-def _strip(canvas: Canvas, title: str, index: Index, rows: Integers) -> Picture:
+def _strip(canvas: ReportCanvas, title: str, index: Index, rows: Integers) -> ReportImage:
     figure = Figure((WIDE_IN, WIDE_IN / MISTAKES))
     places = figure.subplots(1, MISTAKES)
     for axes in places:

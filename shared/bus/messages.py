@@ -13,8 +13,9 @@ from msgspec import Struct
 from dejagaze.shared.experiments.exclusion import Exclusion
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.gaze.setup import Setup
-from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.paradigms.trial import Trial
+from dejagaze.shared.tasks.registry import DEFAULT_TASK, task_named
+from dejagaze.shared.tasks.task import Task
 
 FixationRow = tuple[float, float, float, float, float]
 """onset_ms from the image's onset, duration_ms, x, y, pupil. NaN means unknown."""
@@ -335,13 +336,21 @@ class Models(Message, kw_only=True):
     scoring: list[str]
     sha256: dict[str, str]
     notices: list[str]
-    tasks: dict[str, Task] = {}
+    tasks: dict[str, str] = {}
     """Of the models whose task is not `seen`."""
 
+    def task_of(self, model: str | None) -> Task:
+        return task_named(self.tasks.get(model or "", DEFAULT_TASK.name))
+
     def answering(self, task: Task) -> str | None:
-        """The first model for the task. Failing an `item` model, a `page` model may name items."""
-        named = (name for name in self.scoring if self.tasks.get(name, "seen") == task)
-        return next(named, self.answering("page") if task == "item" else None)
+        """The first model for the task. Failing that, any model for pages may name an item."""
+        models = [name for name in self.scoring if self.task_of(name) is task]
+        if not task.binary:
+            models += [name for name in self.scoring if self.task_of(name).pages]
+        return models[0] if models else None
+
+
+NO_MODELS = Models(time_ms=0.0, scoring=[], sha256={}, notices=[])
 
 
 class Prediction(Message, kw_only=True):
@@ -353,7 +362,8 @@ class Prediction(Message, kw_only=True):
     p_seen: float | None
     reason: str | None
     cause_ns: int | None = None
-    call: Literal["seen", "unseen", "unsure"] | None = None
+    call: str | None = None
+    """A class of the model's task, such as "seen", or "unsure"."""
     because: tuple[tuple[str, float], ...] = ()
     """What moved a final prediction most, each with its log-odds towards seen."""
     p_relevant: float | None = None

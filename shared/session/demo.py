@@ -14,6 +14,7 @@ from dejagaze.shared.experiments.experiment import Experiment
 from dejagaze.shared.experiments.loading import load_experiment
 from dejagaze.shared.session.settings import Settings
 from dejagaze.shared.storage.new_paths import new_folder
+from dejagaze.shared.tasks.page import PAGE
 
 COHORT_SIZE = 32
 # Faster sampling changes the scanpaths very little, and would only slow the first start.
@@ -55,7 +56,7 @@ def _train(path: Path, settings: Settings, detector: str, rate_hz: float) -> Non
     from dejagaze.shared.storage.model_file import save_model
 
     if settings.search:
-        experiment, config = demo_collage(settings), TrainingConfig(task="page")
+        experiment, config = demo_collage(settings), TrainingConfig(task=PAGE)
     else:
         # The fixation service is compiling the detector. Going second, this can load its result.
         warm_up_training(TrainingConfig().method)

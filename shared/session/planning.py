@@ -37,7 +37,7 @@ def plan_session(settings: Settings, lock_folder: Callable[[], None] = lambda: N
     if settings.replay is not None:
         from dejagaze.shared.session.replay import plan_replay  # only replays pay for polars
 
-        pages = any(model.description.task != "seen" for model in models)
+        pages = any(model.task.pages for model in models)
         plan = plan_replay(settings, detector, pages=pages)
         if not settings.resume:
             enrolment().refuse_replay_of(plan.person.participant)

@@ -18,7 +18,7 @@ from dejagaze.shared.experiments.phases import (
 )
 from dejagaze.shared.gaze.geometry import Screen, Stimulus
 from dejagaze.shared.gaze.setup import Setup
-from dejagaze.shared.methods.model import Model
+from dejagaze.shared.methods.model import TrainedModel
 from dejagaze.shared.paradigms.collage import Collage, CollagePhase
 from dejagaze.shared.paradigms.paradigm import Design
 from dejagaze.shared.paradigms.search import SearchPages
@@ -67,7 +67,7 @@ def search_page(layout: Layout, settings: Settings) -> Stimulus:
     return grid_page(layout, *settings.columns_and_rows, "--grid")
 
 
-def search_setup(settings: Settings, model: Model) -> Setup:
+def search_setup(settings: Settings, model: TrainedModel) -> Setup:
     trained = model.description.setup
     return Setup(
         screen=trained.screen,
@@ -87,7 +87,7 @@ def page_count(index: Index, settings: Settings) -> int:
     return min(settings.pages, len(index.names) // cells)
 
 
-def search_experiment(settings: Settings, models: list[Model]) -> Experiment:
+def search_experiment(settings: Settings, models: list[TrainedModel]) -> Experiment:
     source, index = only_model(settings), index_folder(Path(str(settings.search)))
     columns, rows = settings.columns_and_rows
     pages = replace(TIMING, columns=columns, rows=rows, pages=page_count(index, settings))

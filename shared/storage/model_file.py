@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.methods.model import Description, Model
+from dejagaze.shared.methods.model import Description, TrainedModel
 from dejagaze.shared.storage.model_checks import check_model
 from dejagaze.shared.storage.new_paths import replaced_file
 from dejagaze.shared.storage.result_kinds import refuse_other_file
@@ -27,7 +27,7 @@ class _Header(msgspec.Struct):
     format: int
 
 
-def save_model(model: Model, path: Path) -> None:
+def save_model(model: TrainedModel, path: Path) -> None:
     fields = msgspec.structs.asdict(model.description)
     description = {"format": FORMAT, "dejagaze": version("dejagaze"), **fields}
     refuse_other_file(path, "model")
@@ -38,7 +38,7 @@ def save_model(model: Model, path: Path) -> None:
         archive.writestr(PARAMETERS, parameters, zipfile.ZIP_DEFLATED, compresslevel=1)
 
 
-def load_model(path: Path) -> Model:
+def load_model(path: Path) -> TrainedModel:
     if not path.is_file():
         raise InputError(f"{path}: no such model; make one with `dejagaze train`")
     try:
@@ -47,7 +47,7 @@ def load_model(path: Path) -> Model:
             if (found := msgspec.json.decode(text, type=_Header).format) > FORMAT:
                 raise InputError(f"{path}: model format {found} is too new; upgrade dejagaze")
             parameters = msgpack.unpackb(_entry(archive, PARAMETERS, path), ext_hook=_unpack)
-        model = Model(msgspec.json.decode(text, type=Description), parameters)
+        model = TrainedModel(msgspec.json.decode(text, type=Description), parameters)
         check_model(model)
         model.for_one_person()
     except InputError:

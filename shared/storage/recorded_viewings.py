@@ -13,6 +13,7 @@ import polars as pl
 
 from dejagaze.shared.bus.messages import (
     INTERRUPTED,
+    NO_MODELS,
     Accuracy,
     Gaze,
     Models,
@@ -26,12 +27,14 @@ from dejagaze.shared.bus.messages import (
 )
 from dejagaze.shared.gaze.arrays import Points
 from dejagaze.shared.gaze.quality import lost_share
-from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.paradigms.trial import MAYBE_SHOWN
 from dejagaze.shared.storage.interruptions import maybe_shown
 from dejagaze.shared.storage.page_columns import LIVE_TYPES, PAGE_TYPES, pictures_cell
 from dejagaze.shared.storage.recording import Recording, earlier_recordings, open_recording
 from dejagaze.shared.storage.viewings_table import Shown, viewings_table
+from dejagaze.shared.tasks.item import ITEM
+from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.seen import SEEN
 
 CUT_SHORT = "the recording ends during this viewing"
 HOLE = "a hole in its gaze"
@@ -49,7 +52,7 @@ OUTCOME_COLUMNS = (
     "answer",
     "correct",
 )
-LIVE_COLUMNS: dict[str, Task] = {"p_seen": "seen", "p_relevant": "page", "item": "item"}
+LIVE_COLUMNS = {"p_seen": SEEN, "p_relevant": PAGE, "item": ITEM}
 _time = attrgetter("time_ms")
 
 
@@ -63,7 +66,7 @@ def recorded_viewings(
 ) -> pl.DataFrame:
     """`points` holds the merged eyes of each onset's viewing."""
     outcomes = {outcome.trial: outcome for outcome in recording.messages(Outcome)}
-    roster = next(recording.messages(Models), Models(time_ms=0, scoring=[], sha256={}, notices=[]))
+    roster = next(recording.messages(Models), NO_MODELS)
     finals = {(m.trial, m.model): m for m in recording.messages(Prediction) if m.index is None}
     models = {column: roster.answering(task) for column, task in LIVE_COLUMNS.items()}
     accuracies = list(recording.messages(Accuracy))
@@ -117,7 +120,7 @@ def recorded_viewings(
             onset.trial > doubtful.get(onset.image, math.inf) and MAYBE_SHOWN,
         )
         rows.append(row | {"excluded": next(filter(None, flaws), broken_rule)})
-    pages = start.setup.collage or start.setup.some_pages or roster.tasks
+    pages = start.setup.collage or start.setup.some_pages or roster.answering(ITEM)
     # A replay has its own times, and not those at which the pictures were shown.
     shown = [Shown((), 0.0)] * len(rows) if replayed else _all_shown(recording, start)
     return viewings_table(rows, shown, PAGE_TYPES | LIVE_TYPES if pages else {})

@@ -131,4 +131,4 @@ def test_a_real_person_replays_as_they_score_offline(real_data, tmp_path):
     command = completed(words, tmp_path)
 
     assert_both_tasks_equal_offline(command.recording, tmp_path, mirman)
-    assert "relevant pictures right (guessing: 25%)" in command.output
+    assert "targets right (guessing: 25%)" in command.output

@@ -33,6 +33,8 @@ def made(tmp_path_factory):
     completed([*RUN, "--participant", "bo", "--group", "young"], lab)
     second = completed([*RUN, *models, "--participant", "ann"], lab)
     assert "Participant ann, lures, group older, session 2 of 2: 16 viewings" in second.output
+    assert "no prediction" not in second.output
+    assert "targets right (guessing: 50%)" in second.output
     return lab
 
 

@@ -10,6 +10,8 @@ from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_m
 from dejagaze.shared.paradigms.trial import Trial
 from dejagaze.shared.simulation.cohort import simulate_cohort
 from dejagaze.shared.simulation.participant import SimulatedParticipant
+from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.registry import TASKS
 
 
 @pytest.fixture(scope="module")
@@ -49,8 +51,10 @@ def test_klami_s_method_does_about_as_well_as_in_the_paper_and_keys_err_as_often
     trained = dataset.people < 50
     held_out = {}
     for task in ("page", "item"):
-        model = train_model(dataset, TrainingConfig(task=task, method="klami"), rows=trained)
-        pairs = zip(dataset.labels(task=task), score_rows(model, dataset), trained, strict=True)
+        model = train_model(dataset, TrainingConfig(task=TASKS[task], method="klami"), rows=trained)
+        pairs = zip(
+            dataset.labels(task=TASKS[task]), score_rows(model, dataset), trained, strict=True
+        )
         held_out[task] = [(label, one) for label, one, used in pairs if label >= 0 and not used]
     labels, scores = zip(*held_out["page"], strict=True)
     assert 0.76 < roc_auc_score(labels, [one.probability for one in scores]) < 0.9
@@ -69,6 +73,6 @@ def test_a_page_model_does_not_take_a_larger_grid_for_relevance(tmp_path):
         how = {"participants": 30, "rate_hz": 60, "effect": 1.0, "seed": columns}
         return Dataset(simulate_cohort(load_experiment(folder), **how))
 
-    model, larger = train_model(cohort(2), TrainingConfig(task="page")), cohort(3)
+    model, larger = train_model(cohort(2), TrainingConfig(task=PAGE)), cohort(3)
     p_relevant = np.array([one.probability for one in score_rows(model, larger)], float)
     assert np.nanmean(p_relevant) == pytest.approx(0.5, abs=0.1)

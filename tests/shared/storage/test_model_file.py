@@ -16,11 +16,11 @@ from pages import write_collage
 import dejagaze
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import Viewing
-from dejagaze.shared.methods.model import Model
-from dejagaze.shared.methods.registry import METHODS_BY_TASK
+from dejagaze.shared.methods.model import TrainedModel
 from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.methods.training import TrainingConfig, train_model
 from dejagaze.shared.storage.model_file import load_model, save_model
+from dejagaze.shared.tasks.registry import TASKS
 
 
 def rewritten(source, target, **entries):
@@ -145,13 +145,13 @@ def damaged(value):
 
 
 @pytest.mark.parametrize(
-    ("task", "method"), [(task, name) for task, names in METHODS_BY_TASK.items() for name in names]
+    ("task", "method"), [(task, name) for task in TASKS for name in TASKS[task].methods]
 )
 def test_damaged_parameters_are_refused_or_still_give_probabilities(
     tmp_path, datasets, task, method
 ):
-    model = train_model(datasets[task], TrainingConfig(task=task, method=method))
-    cropped = datasets[task].cropped(model.description.window_ms, task)
+    model = train_model(datasets[task], TrainingConfig(task=TASKS[task], method=method))
+    cropped = datasets[task].cropped(model.description.window_ms, model.task)
     viewings = [viewing for viewing in cropped if isinstance(viewing, Viewing)][:24:3]
     parameters = deepcopy(model.parameters)
     faults = [
@@ -162,7 +162,7 @@ def test_damaged_parameters_are_refused_or_still_give_probabilities(
 
     for container, key, fault in random.Random(0).sample(faults, min(len(faults), 100)):
         sound, container[key] = container[key], fault
-        save_model(Model(model.description, parameters), tmp_path / "m")
+        save_model(TrainedModel(model.description, parameters), tmp_path / "m")
         container[key] = sound
         with suppress(dejagaze.InputError):
             scorer = Scorer(load_model(tmp_path / "m"), explains=True)

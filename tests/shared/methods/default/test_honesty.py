@@ -7,8 +7,7 @@ import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from dejagaze.evaluation.folds import make_folds
-from dejagaze.evaluation.protocols import choose_labels
+from dejagaze.evaluation.folds import choose_labels, make_folds
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.default.method import Default
 from dejagaze.shared.methods.default.norms import fit_norms

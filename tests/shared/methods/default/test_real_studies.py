@@ -19,7 +19,7 @@ COUNTS = (1, 2, 3, 5, 8, 9)
 def aucs(folder, methods):
     dataset = Dataset(load_data([folder]))
     configs, labels = [TrainingConfig(method=name) for name in methods], dataset.labels()
-    (result,) = cross_validate(dataset, configs, make_folds(dataset, 4), [labels], jobs=1)
+    (result,) = cross_validate(dataset, configs, [(make_folds(dataset, 4), labels)], jobs=1)
     p_seen = np.array([one.probability for one in result.methods.values()])
     kept = ~np.isnan(p_seen).any(axis=0)
     return [roc_auc_score(labels[kept], one[kept]) for one in p_seen]

@@ -12,15 +12,16 @@ from dejagaze.shared.gaze.arrays import DURATION, ONSET, X, Y
 from dejagaze.shared.gaze.geometry import Stimulus
 from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED, Viewing
-from dejagaze.shared.methods.registry import METHODS_BY_TASK
-from dejagaze.shared.methods.scoring import Scorer, warm_up
+from dejagaze.shared.methods.scoring import Scorer
 from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
+from dejagaze.shared.methods.warm_up import warm_up
 from dejagaze.shared.storage.model_file import load_model, save_model
+from dejagaze.shared.tasks.item import ITEM
+from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.registry import TASKS
 
-RECIPES = [
-    TrainingConfig(task=t, method=name) for t in ("page", "item") for name in METHODS_BY_TASK[t]
-]
-every_method = pytest.mark.parametrize("config", RECIPES, ids=lambda r: f"{r.task}-{r.method}")
+RECIPES = [TrainingConfig(task=task, method=name) for task in (PAGE, ITEM) for name in task.methods]
+every_method = pytest.mark.parametrize("config", RECIPES, ids=lambda r: f"{r.task.name}-{r.method}")
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +45,9 @@ def trained(dataset):
 def merit(model, dataset, rows):
     """AUC for pages; for items, accuracy."""
     task = model.description.task
-    pairs = zip(score_rows(model, dataset, rows), dataset.labels(task=task)[rows], strict=True)
+    pairs = zip(
+        score_rows(model, dataset, rows), dataset.labels(task=TASKS[task])[rows], strict=True
+    )
     known = [(score, label) for score, label in pairs if label != UNLABELLED]
     if task == "page":
         return roc_auc_score([label for _, label in known], [one.probability for one, _ in known])
@@ -60,17 +63,17 @@ def test_it_learns_an_effect(config, trained, dataset):
 def test_it_finds_nothing_in_noise(config, search):
     noise = Dataset(search(people=16, effect=False))
     model = train_model(noise, config, rows=noise.people < 4)
-    chance = 0.5 if config.task == "page" else 0.25
+    chance = 0.5 if config.task.binary else 0.25
     assert merit(model, noise, noise.people >= 4) == pytest.approx(chance, abs=0.08)
 
 
 @every_method
 def test_the_items_add_up(config, trained, dataset):
     for score in held_out(trained(config), dataset):
-        if (config.task, config.method) == ("page", "klami"):
+        if (config.task.name, config.method) == ("page", "klami"):
             assert (score.items, score.item) == ((), None)
         else:
-            whole = score.probability if config.task == "page" else 1
+            whole = score.probability if config.task.binary else 1
             assert sum(score.items) == pytest.approx(whole)
             assert score.items[int(score.item) - 1] == max(score.items)
 
@@ -134,10 +137,10 @@ def test_odd_gaze_gets_a_probability_or_a_reason(config, columns, value, trained
     assert after.probability == pytest.approx(fresh.probability, abs=0.15)
 
 
-@pytest.mark.parametrize("method", METHODS_BY_TASK["item"])
+@pytest.mark.parametrize("method", ITEM.methods)
 def test_gaze_on_no_picture_names_no_item(method, trained, dataset):
-    scorer = Scorer(trained(TrainingConfig(task="item", method=method)))
-    viewing = dataset.cropped(None, "item")[0]
+    scorer = Scorer(trained(TrainingConfig(task=ITEM, method=method)))
+    viewing = dataset.cropped(None, ITEM)[0]
     scorer.final(viewing)
     away = np.array([[0.0, 500.0, -900.0, -900.0, np.nan]])
     assert "too little gaze" in scorer.final(Viewing("page", viewing.stimulus, away)).reason
@@ -146,8 +149,8 @@ def test_gaze_on_no_picture_names_no_item(method, trained, dataset):
 @pytest.mark.parametrize("task", ["page", "item"])
 def test_default_scores_any_layout_and_klami_says_that_it_cannot(task, trained, search):
     larger = Dataset(search(4, 3, people=2))
-    assert merit(trained(TrainingConfig(task=task)), larger, larger.people >= 0) > 0.8
-    scores = held_out(trained(TrainingConfig(task=task, method="klami")), larger)
+    assert merit(trained(TrainingConfig(task=TASKS[task])), larger, larger.people >= 0) > 0.8
+    scores = held_out(trained(TrainingConfig(task=TASKS[task], method="klami")), larger)
     assert {one.reason for one in scores} == {"trained on pages of 4 items, not of 12"}
 
 

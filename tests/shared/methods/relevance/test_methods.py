@@ -18,6 +18,8 @@ from dejagaze.shared.methods.relevance.choice import choice_probabilities, fit_c
 from dejagaze.shared.methods.relevance.klami import klami_features
 from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.study_folder import write_study_folder
+from dejagaze.shared.tasks.item import ITEM
+from dejagaze.shared.tasks.registry import TASKS
 
 
 def test_klamis_nine_features(pages):
@@ -30,11 +32,13 @@ def test_klamis_nine_features(pages):
 @pytest.mark.parametrize("task", ["page", "item"])
 def test_klami_scores_as_scikit_learn_does(task, pages):
     dataset = Dataset(pages)
-    labels = dataset.labels(task=task)
+    labels = dataset.labels(task=TASKS[task])
     known = labels != UNLABELLED
-    features = np.array([klami_features(one) for one in dataset.cropped(None, task)])
+    features = np.array([klami_features(one) for one in dataset.cropped(None, TASKS[task])])
     theirs = LinearDiscriminantAnalysis().fit(features[known], labels[known])
-    scores = score_rows(train_model(dataset, TrainingConfig(task=task, method="klami")), dataset)
+    scores = score_rows(
+        train_model(dataset, TrainingConfig(task=TASKS[task], method="klami")), dataset
+    )
     ours = [one.items or (1 - one.probability, one.probability) for one in scores]
     np.testing.assert_allclose(ours, theirs.predict_proba(features), atol=1e-9)
 
@@ -87,7 +91,8 @@ def test_labels_read_as_people_save_them(pages, edited):
     ]
     for task in ("page", "item"):
         assert (
-            Dataset(typed).labels(task=task).tolist() == Dataset(pages).labels(task=task).tolist()
+            Dataset(typed).labels(task=TASKS[task]).tolist()
+            == Dataset(pages).labels(task=TASKS[task]).tolist()
         )
 
 
@@ -102,7 +107,7 @@ def test_labels_read_as_people_save_them(pages, edited):
 )
 def test_bad_labels_are_named(edited, change, message):
     with pytest.raises(InputError, match=message):
-        train_model(Dataset(edited(**change)), TrainingConfig(task="item"))
+        train_model(Dataset(edited(**change)), TrainingConfig(task=ITEM))
 
 
 def test_train_and_predict_give_each_task_its_columns(pages, tmp_path, model_file):
@@ -112,11 +117,11 @@ def test_train_and_predict_give_each_task_its_columns(pages, tmp_path, model_fil
         table = dejagaze.predict(tmp_path / task, folder, tmp_path / "out.csv")
         assert table.columns[:3] == ["participant", "trial", column]
         assert table[column].count() == pl.read_csv(tmp_path / "out.csv").height == 240
-        with pytest.raises(InputError, match="--sets"):
+        with pytest.raises(InputError, match="`sets`"):
             dejagaze.predict(tmp_path / task, folder, sets="image")
     with pytest.raises(InputError, match="these are pages to be searched"):
         dejagaze.predict(model_file, folder)
-    with pytest.raises(InputError, match="it is for --task page or item"):
+    with pytest.raises(InputError, match="it is for `task` page or item"):
         dejagaze.train(folder, method="klami")
 
 
@@ -128,7 +133,7 @@ def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, l
     dataset, right = Dataset(read_study(real_data / "mirman")), 0
     for person in range(len(dataset.participants)):
         rows = dataset.people == person
-        config = TrainingConfig(task="item", method=method, window_ms=window_ms)
+        config = TrainingConfig(task=ITEM, method=method, window_ms=window_ms)
         scores = score_rows(train_model(dataset, config, rows=~rows), dataset, rows)
         right += sum(
             score.item == str(place + 1)
@@ -140,7 +145,7 @@ def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, l
 @pytest.mark.parametrize(("columns", "rows"), [(4, 3), (8, 6)])
 def test_default_learns_from_pages_of_many_items(search, columns, rows):
     dataset = Dataset(search(columns, rows))
-    model = train_model(dataset, TrainingConfig(task="item"), rows=dataset.people > 1)
+    model = train_model(dataset, TrainingConfig(task=ITEM), rows=dataset.people > 1)
     judged = (dataset.people <= 1) & (dataset.targets != UNLABELLED)
     scores = score_rows(model, dataset, judged)
     chances = [one.items[at] for one, at in zip(scores, dataset.targets[judged], strict=True)]
