@@ -8,10 +8,9 @@ import polars as pl
 
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layouts
-from dejagaze.evaluation.protocols import first_and_second_viewings
+from dejagaze.evaluation.folds import first_and_second_viewings
 from dejagaze.shared.gaze.area_measures import SIX_MEASURES, six_measures
-from dejagaze.shared.gaze.arrays import DURATION, Integers, positions
-from dejagaze.shared.methods.dataset import Mask
+from dejagaze.shared.gaze.arrays import DURATION, Integers, Mask, positions
 from dejagaze.shared.methods.method import Viewing
 
 _SEEN, _PHASE = pl.col("seen"), pl.col("phase")

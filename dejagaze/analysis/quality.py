@@ -5,11 +5,12 @@ from collections import Counter
 import polars as pl
 
 from dejagaze.analysis.inference import Entry, paired_tests
-from dejagaze.shared.methods.dataset import Dataset, Mask
+from dejagaze.shared.gaze.arrays import Mask
+from dejagaze.shared.methods.dataset import Dataset
 from dejagaze.shared.methods.method import UNLABELLED
-from dejagaze.shared.methods.registry import Task
 from dejagaze.shared.storage.study import KEY, Study
 from dejagaze.shared.storage.viewing_gaze import fixation_table
+from dejagaze.shared.tasks.task import Task
 
 
 def quality(

@@ -9,7 +9,7 @@ import polars as pl
 from dejagaze.analysis.inference import Entry, LeftOutError, paired_tests
 from dejagaze.analysis.layouts import Layout, Layouts
 from dejagaze.evaluation.bootstrap import permutation_p
-from dejagaze.evaluation.protocols import column_labels, first_and_second_viewings
+from dejagaze.evaluation.folds import first_and_second_viewings
 from dejagaze.shared.gaze.arrays import Floats, Integers
 from dejagaze.shared.gaze.items import OUTSIDE
 from dejagaze.shared.gaze.sequences import (
@@ -21,6 +21,7 @@ from dejagaze.shared.gaze.sequences import (
     transition_probabilities,
     uniform_costs,
 )
+from dejagaze.shared.methods.dataset import as_labels
 from dejagaze.shared.methods.method import UNLABELLED
 
 PERMUTATIONS = 199
@@ -46,7 +47,7 @@ def markov(layouts: Layouts, seed: int) -> Entry:
     balanced = dict(_balanced_counts(layouts, dataset.labels()))
     # With no categories, a person meets an image in both classes only across the phases.
     if across_phases := not balanced:
-        balanced = dict(_balanced_counts(layouts, column_labels(dataset.table, "seen")))
+        balanced = dict(_balanced_counts(layouts, as_labels(dataset.table["seen"])))
     if not balanced:
         raise LeftOutError(
             "nobody has transitions between areas in both classes of one category or image"

@@ -6,12 +6,12 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import dejagaze
-from dejagaze.cli.options import Data, Detector, Exclude, OneData, Where
+from dejagaze.cli.options import Data, Detector, Exclude, Where
 from dejagaze.shared.terminal import say
 
 
 def fixations(
-    data: OneData,
+    data: Data,
     out: Annotated[Path, Option(metavar="CSV")],
     detector: Detector = None,
     where: Where = None,

@@ -10,7 +10,7 @@ from dejagaze.shared.errors import InputError, suggest
 
 
 @dataclass(frozen=True, kw_only=True)
-class Layout:
+class TableLayout:
     """Patterns match whole headings as `squeezed` leaves them."""
 
     name: str

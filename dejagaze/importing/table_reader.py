@@ -7,7 +7,7 @@ from statistics import median
 
 import polars as pl
 
-from dejagaze.importing.layout import Layout, column_named, eyes_with_gaze
+from dejagaze.importing.layout import TableLayout, column_named, eyes_with_gaze
 from dejagaze.importing.messages import is_calibration, splits_at
 from dejagaze.importing.options import EYES, KEY_FIELDS, Options, size_in, squeezed
 from dejagaze.importing.reading import PICTURE, VARIABLE, Event, Reading, Run
@@ -31,7 +31,7 @@ STATED_GEOMETRY = r"Stimulus Dimension \[mm\]:\W*(\d+).*\n.*Head Distance \[mm\]
 
 
 def read_layout(
-    layout: Layout, header: Header, path: Path, spool: Path, options: Options
+    layout: TableLayout, header: Header, path: Path, spool: Path, options: Options
 ) -> Reading:
     reading = Reading(path=path, format=layout.name, spool=spool, coordinates=layout.coordinates)
     reading.trial_times = layout.trial_times
@@ -76,7 +76,7 @@ def first_rows(header: Header, head: str) -> list[list[str]]:
 
 def _variable_columns(
     reading: Reading,
-    layout: Layout,
+    layout: TableLayout,
     header: Header,
     head: str,
     columns: dict[str, int],
@@ -169,7 +169,7 @@ def _px_per_degree(rows: pl.DataFrame) -> list[float]:
     return [scale for scale in scales if scale]
 
 
-def _note_title_facts(reading: Reading, layout: Layout, header: Header, head: str) -> None:
+def _note_title_facts(reading: Reading, layout: TableLayout, header: Header, head: str) -> None:
     """From lines such as `Participant:<tab>P01` above the headings, and from PyGaze's report."""
     title = "\n".join(head.split("\n")[: max(header.title_rows, 0)])
     pairs = re.findall(r"(?m)^([^:\t\n]+):[\t,;]([^\t,;\n]*\w[^\t,;\n]*)", title.replace('"', ""))
@@ -185,7 +185,7 @@ def _note_title_facts(reading: Reading, layout: Layout, header: Header, head: st
         reading.px_per_degree = screen.resolve(reading.path).px_per_degree if width_mm else None
 
 
-def _name_images(reading: Reading, layout: Layout) -> None:
+def _name_images(reading: Reading, layout: TableLayout) -> None:
     has_media = any(run.image for run in reading.runs)
     no_image = {*layout.no_image, *UNKNOWN}
     if any(re.search(PICTURE, name) for name in {run.image or "" for run in reading.runs}):
@@ -198,7 +198,7 @@ def _name_images(reading: Reading, layout: Layout) -> None:
             run.image = None
 
 
-def _add_event_file(reading: Reading, layout: Layout) -> None:
+def _add_event_file(reading: Reading, layout: TableLayout) -> None:
     """Pupil Labs keeps messages in a table of their own, with the lab's variables beside them."""
     folder = reading.path.absolute().parent
     path = next(filter(Path.is_file, (folder / name for name in layout.event_files)), None)

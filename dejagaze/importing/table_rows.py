@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 from dejagaze.importing.options import EYES, KEY_FIELDS
 from dejagaze.importing.reading import PICTURE, Event, Reading
 from dejagaze.shared.errors import InputError
@@ -31,7 +31,7 @@ OVERFLOW = "overflow"
 @dataclass
 class TableRows:
     reading: Reading
-    layout: Layout
+    layout: TableLayout
     header: Header
     columns: Mapping[str, int]
     """The column of each field that is wanted."""

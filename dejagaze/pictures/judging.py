@@ -16,9 +16,9 @@ from dejagaze.inputs import Location, result_files
 from dejagaze.pictures.indexing import index
 from dejagaze.reports.tables import counted
 from dejagaze.shared.errors import InputError
-from dejagaze.shared.gaze.arrays import Integers
+from dejagaze.shared.gaze.arrays import Integers, Mask
 from dejagaze.shared.paradigms.collage import pictures_in
-from dejagaze.shared.retrieval.classifier import METHODS, Mask, Predictions, classify
+from dejagaze.shared.retrieval.classifier import METHODS, Predictions, classify
 from dejagaze.shared.retrieval.files import list_pictures
 from dejagaze.shared.retrieval.index import Index
 from dejagaze.shared.retrieval.vocabulary import Vectors, unit_length

@@ -24,13 +24,12 @@ from dejagaze.reports.analysis_text import (
     overview,
     quality_sentence,
 )
-from dejagaze.reports.canvas import Canvas, drawing
-from dejagaze.reports.gallery import gallery
+from dejagaze.reports.charts import ReportCanvas, drawing
+from dejagaze.reports.gallery import gallery, page_gallery
 from dejagaze.reports.page import Block, Folded, KeyFigure, Section, write_page
-from dejagaze.reports.page_gallery import page_gallery
 from dejagaze.reports.tables import Result, Table, exclusions, number, with_interval
-from dejagaze.shared.gaze.arrays import DURATION
-from dejagaze.shared.methods.dataset import Dataset, Mask
+from dejagaze.shared.gaze.arrays import DURATION, Mask
+from dejagaze.shared.methods.dataset import Dataset
 
 # The heading and the format of each column.
 _Columns = Mapping[str, tuple[str, str]]
@@ -102,7 +101,7 @@ def _key_figures(result: Result) -> list[KeyFigure]:
     return keys
 
 
-def _behaviour(canvas: Canvas, behaviour: Result | None, answers: pl.DataFrame) -> Section:
+def _behaviour(canvas: ReportCanvas, behaviour: Result | None, answers: pl.DataFrame) -> Section:
     if not behaviour:
         return Section("Behaviour", [])
     people = behaviour["by_participant"]
@@ -135,7 +134,7 @@ def _behaviour(canvas: Canvas, behaviour: Result | None, answers: pl.DataFrame) 
     return Section("Behaviour", blocks)
 
 
-def _quality(canvas: Canvas, result: Result, dataset: Dataset, analysed: Mask) -> Section:
+def _quality(canvas: ReportCanvas, result: Result, dataset: Dataset, analysed: Mask) -> Section:
     quality, scanpaths = result["quality"], list(compress(dataset.scanpaths, analysed))
     spreads = {
         "Samples lost in a viewing (%)": (100 * dataset.lost_share[analysed], "Viewings"),
@@ -161,7 +160,7 @@ def _quality(canvas: Canvas, result: Result, dataset: Dataset, analysed: Mask) -
     return Section("Data quality", [*blocks, Folded("Each participant", people)])
 
 
-def _contrast(canvas: Canvas, name: str, entry: Result) -> Section:
+def _contrast(canvas: ReportCanvas, name: str, entry: Result) -> Section:
     contrast, tests = CONTRASTS[name], entry["measures"]
     panels = {
         MEASURES[measure][0]: list(test["by_participant"].values())

@@ -8,13 +8,13 @@ from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve, roc_curve
 
 from dejagaze.reports import charts
-from dejagaze.reports.canvas import WIDE_IN, Canvas, drawing
-from dejagaze.reports.page import KeyFigure, Picture, Section, write_page
+from dejagaze.reports.charts import WIDE_IN, ReportCanvas, drawing
+from dejagaze.reports.page import KeyFigure, ReportImage, Section, write_page
 from dejagaze.reports.retrieval_text import confusion_table, metrics_table, overview
 from dejagaze.reports.tables import Result, Table, number
 from dejagaze.reports.thumbnails import thumbnail
-from dejagaze.shared.gaze.arrays import Integers
-from dejagaze.shared.retrieval.classifier import Mask, Predictions
+from dejagaze.shared.gaze.arrays import Integers, Mask
+from dejagaze.shared.retrieval.classifier import Predictions
 from dejagaze.shared.retrieval.index import Index
 
 MISTAKES = 6
@@ -79,7 +79,9 @@ def _key_figures(result: Result) -> list[KeyFigure]:
     ]
 
 
-def _curves(canvas: Canvas, labels: Mask, predictions: Mapping[str, Predictions]) -> list[Picture]:
+def _curves(
+    canvas: ReportCanvas, labels: Mask, predictions: Mapping[str, Predictions]
+) -> list[ReportImage]:
     rates = {
         name: roc_curve(labels, prediction.p_relevant)[:2]
         for name, prediction in predictions.items()
@@ -94,7 +96,7 @@ def _curves(canvas: Canvas, labels: Mask, predictions: Mapping[str, Predictions]
     ]
 
 
-def _strip(canvas: Canvas, title: str, index: Index, rows: Integers) -> Picture:
+def _strip(canvas: ReportCanvas, title: str, index: Index, rows: Integers) -> ReportImage:
     figure = Figure((WIDE_IN, WIDE_IN / MISTAKES))
     places = figure.subplots(1, MISTAKES)
     for axes in places:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 

@@ -7,16 +7,13 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
-from dejagaze.shared.gaze.arrays import Floats, Integers
+from dejagaze.shared.gaze.arrays import Floats, Integers, Mask
 from dejagaze.shared.retrieval.vocabulary import Vectors, unit_length
-
-Mask = NDArray[np.bool_]
 
 METHODS = {
     "edges": ("edges",),

@@ -1,6 +1,6 @@
 """Any other table. Plain headings are understood, and `--columns` names the rest."""
 
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
 _UNIT = "([mun]?s(ec)?)?"
 _ID = "(id|name|nr|no|num|number|code|label)"
@@ -12,7 +12,7 @@ KEYS = {
     "trial": "trial trial(index|number|nr|id)",
     "image": "image(name|file)? picture stimulus(name)?",
 }
-ANY_TABLE = Layout(
+ANY_TABLE = TableLayout(
     name="table",
     signature=".*",
     headings={

@@ -1,7 +1,7 @@
 """EyeLink Data Viewer's fixation and sample reports."""
 
 from dejagaze.importing.formats.any_table import KEYS
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
 _KEYS = {
     "participant": f"recordingsessionlabel datafile {KEYS['participant']}",
@@ -13,7 +13,7 @@ _KEYS = {
 }
 _TRIAL_VARIABLES = "(?!current|next|previous|left|right|average|sample).+"
 
-FIXATION_REPORT = Layout(
+FIXATION_REPORT = TableLayout(
     name="Data Viewer fixation report",
     signature="currentfix(x|y|duration|start)",
     headings={
@@ -29,7 +29,7 @@ FIXATION_REPORT = Layout(
     variables=_TRIAL_VARIABLES,
     trial_times=True,
 )
-SAMPLE_REPORT = Layout(
+SAMPLE_REPORT = TableLayout(
     name="Data Viewer sample report",
     signature="(left|right)in(blink|saccade)|recordingsessionlabel",
     headings={

@@ -1,9 +1,9 @@
 """Gazepoint Analysis's exports. Both have the same headings, with the date inside one."""
 
 from dejagaze.importing.formats.any_table import KEYS
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
-GAZEPOINT_FIXATIONS = Layout(
+GAZEPOINT_FIXATIONS = TableLayout(
     name="Gazepoint fixation export",
     signature="fpogd",
     distinct="fpogid",
@@ -19,7 +19,7 @@ GAZEPOINT_FIXATIONS = Layout(
     coordinates="fraction",
     trial_times=True,
 )
-GAZEPOINT = Layout(
+GAZEPOINT = TableLayout(
     name="Gazepoint export",
     signature="[bf]pogx",
     headings={

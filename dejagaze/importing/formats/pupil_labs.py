@@ -1,11 +1,11 @@
 """Pupil Labs' gaze on a surface, which must be the screen. Core's starts at the bottom left."""
 
 from dejagaze.importing.formats.any_table import KEYS
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
 _CORE_EVENTS = ("annotations.csv", "../annotations.csv")
 
-CORE_FIXATIONS = Layout(
+CORE_FIXATIONS = TableLayout(
     name="Pupil Core fixations on a surface",
     signature="starttimestamp",
     needs="onsu?rf",
@@ -20,7 +20,7 @@ CORE_FIXATIONS = Layout(
     repeats_rows=True,
     event_files=_CORE_EVENTS,
 )
-CORE_GAZE = Layout(
+CORE_GAZE = TableLayout(
     name="Pupil Core gaze on a surface",
     signature="xnorm|normposx",
     needs="gazetimestamp|onsu?rf|confidence",
@@ -35,7 +35,7 @@ CORE_GAZE = Layout(
     event_files=_CORE_EVENTS,
     variables="(?!world|.*scaled|onsu?rf).+",
 )
-NEON_SURFACE = Layout(
+NEON_SURFACE = TableLayout(
     name="Pupil Neon or Invisible export of a surface",
     signature="(gazepositiononsurface|fixation)xnormalized",
     headings={

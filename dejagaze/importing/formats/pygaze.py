@@ -1,8 +1,8 @@
 """The logs of PyGaze, which OpenSesame uses. For other trackers it writes the maker's format."""
 
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
-PYGAZE_EYETRIBE = Layout(
+PYGAZE_EYETRIBE = TableLayout(
     name="PyGaze EyeTribe log",
     signature="[lr]rawx|psize",
     needs="avgx",
@@ -19,7 +19,7 @@ PYGAZE_EYETRIBE = Layout(
     coordinates="pixels",
     message_mark="MSG",
 )
-PYGAZE_TOBII = Layout(
+PYGAZE_TOBII = TableLayout(
     name="PyGaze Tobii log",
     signature="pupilvalidityleft",
     needs="gazepointxleft",

@@ -1,12 +1,12 @@
 """SMI's text exports: samples and events of the IDF converter, and BeGaze's later tables."""
 
 from dejagaze.importing.formats.any_table import KEYS
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
 _KEYS = {"participant": KEYS["participant"], "trial": "trial", "image": "stimulus"}
 _NO_IMAGE = ("noimage",)
 
-IDF_SAMPLES = Layout(
+IDF_SAMPLES = TableLayout(
     name="SMI samples export",
     signature="[lrb]porx(px)?",
     headings={
@@ -22,7 +22,7 @@ IDF_SAMPLES = Layout(
     no_image=_NO_IMAGE,
     message_mark="MSG",
 )
-IDF_EVENTS = Layout(
+IDF_EVENTS = TableLayout(
     name="SMI events export",
     signature="locationx",
     needs="eventtype",
@@ -42,7 +42,7 @@ IDF_EVENTS = Layout(
     kept_kind="^Fixation",
     message_mark="UserEvent",
 )
-BEGAZE_SAMPLES = Layout(
+BEGAZE_SAMPLES = TableLayout(
     name="SMI BeGaze raw data",
     signature="pointofregard(left|right|binocular)x(px)?",
     headings={
@@ -59,7 +59,7 @@ BEGAZE_SAMPLES = Layout(
     no_image=_NO_IMAGE,
     kept_kind="^Eye",
 )
-BEGAZE_FIXATIONS = Layout(
+BEGAZE_FIXATIONS = TableLayout(
     name="SMI BeGaze event statistics",
     signature="fixationpositionx(px)?",
     needs="event(duration|starttrialtime)(ms)?",

@@ -22,7 +22,7 @@ from dejagaze.importing.formats.tobii_pro_lab import PRO_LAB
 from dejagaze.importing.formats.tobii_sdk import SDK
 from dejagaze.importing.formats.tobii_studio import STUDIO
 from dejagaze.importing.formats.xdf import XDF_MAGIC, read_xdf
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 from dejagaze.importing.options import Options, squeezed
 from dejagaze.importing.reading import Reading
 from dejagaze.importing.table_reader import first_rows, read_layout
@@ -113,7 +113,7 @@ def reader_for(path: Path, options: Options) -> Reader:
     return partial(read_layout, layout, header)
 
 
-def _has_other_gaze(layout: Layout, options: Options) -> bool:
+def _has_other_gaze(layout: TableLayout, options: Options) -> bool:
     """A lab may have added gaze on the screen to a scene camera's table."""
     x = options.columns.get("x")
     return bool(layout.refusal and x and not re.fullmatch(layout.headings["x"], squeezed(x)))

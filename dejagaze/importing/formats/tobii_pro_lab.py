@@ -1,7 +1,7 @@
 """Tobii Pro Lab's data export. One heading has meant milliseconds and microseconds in turn."""
 
 from dejagaze.importing.formats.any_table import KEYS
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
 _PX = "(dacspx|rcspx|px)?"
 _OWN_HEADINGS = (
@@ -10,7 +10,7 @@ _OWN_HEADINGS = (
     "category"  # more often the person's than the picture's
 )
 
-PRO_LAB = Layout(
+PRO_LAB = TableLayout(
     name="Tobii Pro Lab export",
     signature="recordingtimestamp(ms|us)?|presented(stimulus|media)name",
     headings={

@@ -1,11 +1,11 @@
 """The Tobii Pro SDK's gaze dictionaries, as labs' own scripts write them to a table."""
 
 from dejagaze.importing.formats.any_table import ANY_TABLE, KEYS
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
 _POINT = "{eye}gazepointondisplayarea"
 
-SDK = Layout(
+SDK = TableLayout(
     name="Tobii SDK dump",
     signature="(left|right)gazepointondisplayarea[xy01]?",
     headings={

@@ -1,8 +1,8 @@
 """Tobii Studio's exports: version 3, and the older one with its facts above the headings."""
 
-from dejagaze.importing.layout import Layout
+from dejagaze.importing.layout import TableLayout
 
-STUDIO = Layout(
+STUDIO = TableLayout(
     name="Tobii Studio export",
     signature="studio(versionrec|projectname|testname|event)|gazepoint(.*adcspx|x(left|right))",
     headings={

@@ -19,9 +19,9 @@ from dejagaze.shared.methods.method import (
     UnsupportedDataError,
     Viewing,
 )
-from dejagaze.shared.methods.registry import THESIS_METHODS, method_named
 from dejagaze.shared.methods.thesis.grouped import MIN_SLOPE, calibrate
 from dejagaze.shared.methods.thesis.groups import Trace, training_groups
+from dejagaze.shared.tasks.seen import SEEN, THESIS_METHODS
 
 SCREEN = Screen(1000, 800, 35.0)
 CONDITIONS = ScoringContext(SCREEN, None)
@@ -43,7 +43,7 @@ def trace(string):
 
 
 def class_score(name, references, string):
-    method = method_named(name)
+    method = SEEN.method(name)
     return method.class_score(
         method.fit_class([trace(letters) for letters in references], 0), trace(string)
     )
@@ -67,7 +67,7 @@ def counterbalanced(people, *, effect, images=6, category="all", seed=0):
 
 
 def fitted(name, training):
-    method = method_named(name)
+    method = SEEN.method(name)
     return method(method.fit(training), CONDITIONS)
 
 
@@ -95,7 +95,7 @@ def test_weighted_similarity_on_paper_for_each_of_the_thesis_alphas(name):
 
 
 def test_remembered_pairs_give_what_new_ones_give():
-    method, asked = method_named("ws-pa"), trace("ABCA")
+    method, asked = SEEN.method("ws-pa"), trace("ABCA")
     method.class_score(method.fit_class([trace("DD"), trace("AB")], 0), asked)
     model = method.fit_class([trace(letters) for letters in ("CAB", "AB", "CAB")], 0)
     assert (
@@ -118,7 +118,7 @@ def test_entropy_is_compared_by_absolute_difference():
 
 @pytest.mark.parametrize("name", ["hmmm", "hmmd"])
 def test_hidden_markov_models_score_as_hmmlearn_does(name):
-    method = method_named(name)
+    method = SEEN.method(name)
     [group] = training_groups(counterbalanced(4, effect=True)).values()
     model = method.fit_class(group.classes.unseen, 0)
     theirs = GaussianHMM(group.areas.count)
@@ -131,14 +131,14 @@ def test_hidden_markov_models_score_as_hmmlearn_does(name):
 
 
 def test_joining_scanpaths_teaches_their_starts_and_no_transition_between_them():
-    model = method_named("hmmm").fit_class([trace("ABAB")] * 30 + [trace("CB")] * 10, 0)
+    model = SEEN.method("hmmm").fit_class([trace("ABAB")] * 30 + [trace("CB")] * 10, 0)
     assert model["start"] == pytest.approx([0.75, 0, 0.25, 0], abs=0.01)
     assert model["transitions"][1] == pytest.approx([1, 0, 0, 0], abs=0.01)
 
 
 def test_a_hidden_markov_model_survives_a_fixation_far_from_every_state():
     stray = Trace(viewing_of([[90_000.0, 0.0]]), AREAS, SCREEN)
-    method = method_named("hmmm")
+    method = SEEN.method("hmmm")
     model = method.fit_class([trace("D" * 30)] * 100 + [stray], 0)
     assert math.isfinite(method.class_score(model, trace("DD")))
 

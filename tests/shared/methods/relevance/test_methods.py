@@ -18,6 +18,8 @@ from dejagaze.shared.methods.relevance.choice import choice_probabilities, fit_c
 from dejagaze.shared.methods.relevance.klami import klami_features
 from dejagaze.shared.methods.training import TrainingConfig, score_rows, train_model
 from dejagaze.shared.storage.study_folder import write_study_folder
+from dejagaze.shared.tasks.item import ITEM
+from dejagaze.shared.tasks.registry import TASKS
 
 
 def test_klamis_nine_features(pages):
@@ -30,12 +32,14 @@ def test_klamis_nine_features(pages):
 @pytest.mark.parametrize("task", ["page", "item"])
 def test_klami_scores_as_scikit_learn_does(task, pages):
     dataset = Dataset(pages)
-    labels = dataset.labels(task=task)
+    labels = dataset.labels(task=TASKS[task])
     known = labels != UNLABELLED
-    features = np.array([klami_features(viewing) for viewing in dataset.cropped(None, task)])
+    features = np.array([klami_features(one) for one in dataset.cropped(None, TASKS[task])])
     theirs = LinearDiscriminantAnalysis().fit(features[known], labels[known])
-    scores = score_rows(train_model(dataset, TrainingConfig(task=task, method="klami")), dataset)
-    ours = [score.items or (1 - score.probability, score.probability) for score in scores]
+    scores = score_rows(
+        train_model(dataset, TrainingConfig(task=TASKS[task], method="klami")), dataset
+    )
+    ours = [one.items or (1 - one.probability, one.probability) for one in scores]
     np.testing.assert_allclose(ours, theirs.predict_proba(features), atol=1e-9)
 
 
@@ -89,7 +93,8 @@ def test_labels_read_as_people_save_them(pages, edited):
     ]
     for task in ("page", "item"):
         assert (
-            Dataset(typed).labels(task=task).tolist() == Dataset(pages).labels(task=task).tolist()
+            Dataset(typed).labels(task=TASKS[task]).tolist()
+            == Dataset(pages).labels(task=TASKS[task]).tolist()
         )
 
 
@@ -104,7 +109,7 @@ def test_labels_read_as_people_save_them(pages, edited):
 )
 def test_bad_labels_are_named(edited, change, message):
     with pytest.raises(InputError, match=message):
-        train_model(Dataset(edited(**change)), TrainingConfig(task="item"))
+        train_model(Dataset(edited(**change)), TrainingConfig(task=ITEM))
 
 
 def test_train_and_predict_give_each_task_its_columns(pages, tmp_path, model_file):
@@ -130,7 +135,7 @@ def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, l
     dataset, right = Dataset(read_study(real_data / "mirman")), 0
     for person in range(len(dataset.participants)):
         rows = dataset.people == person
-        config = TrainingConfig(task="item", method=method, window_ms=window_ms)
+        config = TrainingConfig(task=ITEM, method=method, window_ms=window_ms)
         scores = score_rows(train_model(dataset, config, rows=~rows), dataset, rows)
         right += sum(
             score.item == str(place + 1)
@@ -142,7 +147,7 @@ def test_accuracy_on_mirman_with_people_held_out(real_data, method, window_ms, l
 @pytest.mark.parametrize(("columns", "rows"), [(4, 3), (8, 6)])
 def test_default_learns_from_pages_of_many_items(search, columns, rows):
     dataset = Dataset(search(columns, rows))
-    model = train_model(dataset, TrainingConfig(task="item"), rows=dataset.people > 1)
+    model = train_model(dataset, TrainingConfig(task=ITEM), rows=dataset.people > 1)
     judged = (dataset.people <= 1) & (dataset.targets != UNLABELLED)
     scores = score_rows(model, dataset, judged)
     chances = [score.items[at] for score, at in zip(scores, dataset.targets[judged], strict=True)]
