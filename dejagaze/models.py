@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from dejagaze.feedback import working
 from dejagaze.inputs import Data, Location, read_dataset, read_study, result_files
@@ -17,6 +18,7 @@ from dejagaze.shared.methods.pooling import SetVerdicts
 from dejagaze.shared.methods.scoring import Score
 from dejagaze.shared.methods.training import TrainingConfig, score_rows
 from dejagaze.shared.storage import model_file
+from dejagaze.shared.storage.same_gaze import gaze_marks
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import KEY, viewing_sets
 from dejagaze.shared.storage.tables import write_table
@@ -24,6 +26,7 @@ from dejagaze.shared.tasks.registry import DEFAULT_TASK, check_option, task_name
 from dejagaze.shared.tasks.task import DEFAULT_METHOD, Task
 from dejagaze.shared.terminal import caution
 
+MARKS_KEPT = 12
 VERDICT_TYPES = {
     "participant": pl.String(),
     "set": pl.String(),
@@ -105,7 +108,11 @@ def train(
     dataset = read_dataset(read_study(data, where, exclude), detector)
     with working("Training"):
         trained = fit_final(dataset, config)
-    model = Model(trained.description, trained.parameters)
+    marks = _marks_by_person(dataset)
+    kept = (
+        mark for person in trained.description.participants for mark in marks[person][:MARKS_KEPT]
+    )
+    model = Model(replace(trained.description, gaze_marks=" ".join(kept)), trained.parameters)
     for note in training_cautions(dataset, config, model.description.window_ms):
         caution(note)
     if (unsure := model.description.unsure) and unsure.margin == NEVER_SURE:
@@ -146,7 +153,10 @@ def predict(
         dataset = Dataset(study, detector=model.description.setup.detector)
     if reason := model.incompatibility(dataset.setup):
         raise InputError(f"{name} cannot score {dataset.name}: {reason}")
-    for note in model.cautions(dataset.participants):
+    learnt = set(model.description.gaze_marks.split())
+    marks = _marks_by_person(dataset) if learnt else {}
+    renamed = [person for person in marks if len(learnt.intersection(marks[person])) > 1]
+    for note in model.cautions(dataset.participants, renamed):
         caution(f"{name} {note}.")
     set_names = None if sets is None else viewing_sets(dataset.table, sets, dataset.name)
     with working("Scoring"):
@@ -158,12 +168,20 @@ def predict(
             model, dataset, scores, set_names.set(pl.Series(~dataset.selected), None).to_list()
         )
     ).with_columns(
-        in_training=pl.col("participant").is_in(model.description.participants).cast(pl.Int8),
+        in_training=pl.col("participant")
+        .is_in([*model.description.participants, *renamed])
+        .cast(pl.Int8),
         simulated=pl.lit(dataset.setup.simulated, pl.Int8),
     )
     if path:
         write_table(table, path)
     return table
+
+
+def _marks_by_person(dataset: Dataset) -> dict[str, list[str]]:
+    people = dataset.by_person(np.arange(dataset.table.height))
+    marks = (gaze_marks(dataset.scanpaths[row] for row in rows) for rows in people)
+    return dict(zip(dataset.participants, marks, strict=True))
 
 
 def _columns(scores: Sequence[Score], task: Task) -> dict[str, pl.Series]:

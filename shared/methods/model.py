@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from dejagaze.shared.errors import first_few
 from dejagaze.shared.gaze.setup import Setup
 from dejagaze.shared.methods.method import Method, Parameters, ScoringContext
 from dejagaze.shared.methods.pooling import Pooling
@@ -42,6 +43,8 @@ class Description(Struct, frozen=True, kw_only=True):
     unsure: Unsure | None = None
     pooling: Pooling | None = None
     """None in older models, which get the usual values."""
+    gaze_marks: str = ""
+    """Checksums of a few scanpaths of each participant, to know them under another id."""
 
     @property
     def class_sizes(self) -> tuple[int, int]:
@@ -113,13 +116,13 @@ class TrainedModel:
             return f"it was trained on exposures of {_span(ours)}, and these are {_span(theirs)}"
         return None
 
-    def cautions(self, participants: Collection[str]) -> list[str]:
+    def cautions(self, participants: Collection[str], renamed: Collection[str] = ()) -> list[str]:
         """What a reader of these people's scores must know, each to follow the model's name."""
         cautions = []
-        if known := [person for person in participants if person in self.description.participants]:
-            names = ", ".join(known[:5]) + (f" and {len(known) - 5} more" if known[5:] else "")
+        trained_on = {*self.description.participants, *renamed}
+        if known := [person for person in participants if person in trained_on]:
             cautions.append(
-                f"was trained on {names}: those scores are not held out, and flatter it"
+                f"was trained on {first_few(known)}: those scores are not held out, and flatter it"
             )
         if self.task.fixed_window and self.description.window_ms is None:
             cautions.append("was trained on data with no timing, so it uses all fixations")

@@ -1,8 +1,12 @@
 """Finds one person's gaze under two ids. A model tested on its own training gaze looks superb."""
 
+import zlib
+from collections.abc import Iterable
+
 import polars as pl
 
 from dejagaze.shared.errors import InputError
+from dejagaze.shared.gaze.arrays import Fixations, X, Y
 from dejagaze.shared.storage.study import KEY, Study
 
 SAMPLED_MS = (400.0, 700.0)  # enough to know a viewing by, and far quicker than all its samples
@@ -44,3 +48,9 @@ def _twins(gaze: pl.DataFrame) -> list[tuple[str, str]]:
         .filter(pl.col("share") > 0.5)
     )
     return sorted(shared.drop("share").collect().rows())
+
+
+def gaze_marks(scanpaths: Iterable[Fixations]) -> list[str]:
+    """A checksum of each of one person's scanpaths, in an order that does not depend on theirs."""
+    places = (scanpath[:, [X, Y]].round().astype("<i8") for scanpath in scanpaths)
+    return sorted({f"{zlib.crc32(xy.tobytes()):08x}" for xy in places if len(xy) >= FEWEST_PLACES})

@@ -25,3 +25,13 @@ def test_a_rounded_and_renumbered_part_of_a_person_is_known(cohort, table):
     refuse_same_gaze(study)
     with pytest.raises(dejagaze.InputError, match="'sim03' and 'twin' have the same gaze, as"):
         refuse_same_gaze(replace(study, **{table: pl.concat([gaze, again])}))
+
+
+def test_a_model_knows_its_training_people_in_an_anonymised_export(
+    cohort, model_file, tmp_path, caplog
+):
+    shared = dejagaze.export(cohort, tmp_path / "shared", anonymise=True, key=tmp_path / "key.csv")
+    new_ids = dict(pl.read_csv(tmp_path / "key.csv").rows())
+    held_out = dejagaze.predict(model_file, shared).filter(in_training=0)
+    assert set(held_out["participant"]) == {new_ids["sim01"]}
+    assert "those scores are not held out" in caplog.text
