@@ -30,6 +30,7 @@ from dejagaze.reports.page import Block, Folded, KeyFigure, Section, write_page
 from dejagaze.reports.tables import Result, Table, exclusions, number, with_interval
 from dejagaze.shared.gaze.arrays import DURATION, Mask
 from dejagaze.shared.methods.dataset import Dataset
+from dejagaze.shared.tasks.registry import task_named
 
 # The heading and the format of each column.
 _Columns = Mapping[str, tuple[str, str]]
@@ -61,7 +62,7 @@ def write_analysis_report(
     path: Path, result: Result, dataset: Dataset, analysed: Mask, layouts: Layouts | None
 ) -> None:
     """Pages that were searched have no `layouts`."""
-    answers = judged_answers(dataset, result["settings"]["task"])
+    answers = judged_answers(dataset, task_named(result["settings"]["task"]))
     with drawing(result["simulated"]) as canvas:
         sections = [
             _behaviour(canvas, result["behaviour"], answers),

@@ -58,7 +58,7 @@ def serve(name: str, kind: type[Service], settings: Settings, launcher: Launcher
             service.finish()
     finally:
         node.close()
-    if node.started and name != "presenter":
+    if node.started and name != "presenter" and HONCHO_VARIABLE in os.environ:
         _outlast(node.peers["presenter"].pid)
 
 
@@ -69,8 +69,7 @@ def _outlast(pid: int | None) -> None:
     deadline = time.monotonic() + END_TIMEOUT_S
     while _is_alive(pid) and time.monotonic() < deadline:
         time.sleep(CHORES_S)
-    if HONCHO_VARIABLE in os.environ:
-        time.sleep(HONCHO_LAG_S)
+    time.sleep(HONCHO_LAG_S)
 
 
 def _is_alive(pid: int | None) -> bool:
