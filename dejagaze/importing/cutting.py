@@ -2,9 +2,8 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections import Counter
+from collections.abc import Sequence
 
 from dejagaze.importing.messages import (
     MENTIONED,
@@ -18,7 +17,18 @@ from dejagaze.importing.messages import (
 )
 from dejagaze.importing.options import Options
 from dejagaze.importing.reading import Event, Reading, Showing
-from dejagaze.importing.timelines import Timeline, timelines_of
+from dejagaze.importing.sections import (
+    AT_ONCE_MS,
+    NEAR_MS,
+    Display,
+    Section,
+    first_after,
+    on_screen,
+    sections_of,
+    times_of,
+    usual_offset_ms,
+)
+from dejagaze.importing.timelines import timelines_of
 from dejagaze.importing.variables import (
     drop_stray_conditions,
     give_column_values,
@@ -27,38 +37,10 @@ from dejagaze.importing.variables import (
 from dejagaze.reports.tables import counted
 from dejagaze.shared.errors import InputError
 
-AT_ONCE_MS = 15.0  # within one frame, so these messages describe one screen
-NEAR_MS = 100.0  # how long before or after its onset a script may log the image
 MAX_IMAGES_IN_TRIAL = 3  # a cross, a picture and a mask; with more, it is a block of trials
 MIN_FILLER_SHARE = 0.8  # of the trials, for an image to count as a cross or a mask
 SOURCES = {"image": "each image's onset", "onset": "the file's own onsets", "sync": "sync messages"}
 NO_ONSET = "the start of each trial or recording (--onset names a message)"
-
-
-@dataclass(slots=True)
-class _Display:
-    """An image, for as long as it is on the screen."""
-
-    event: Event
-    skipped: bool
-    on_ms: float
-    off_ms: float
-    timed: bool
-    """Not if it was logged before recording began, or as it ended."""
-
-
-@dataclass(kw_only=True, slots=True)
-class _Section:
-    """A trial, or else a block of recording."""
-
-    timeline: Timeline
-    is_trial: bool
-    events: list[Event]
-    begin_ms: float
-    end_ms: float
-    earliest_ms: float
-    """The start of recording, where the file says it."""
-    displays: list[_Display] = field(default_factory=list)
 
 
 def cut_viewings(reading: Reading, options: Options) -> None:
@@ -66,7 +48,7 @@ def cut_viewings(reading: Reading, options: Options) -> None:
     timelines = timelines_of(reading, options)
     several_trials = len({run.key for run in reading.runs}) > 1
     sections = [
-        section for timeline in timelines for section in _sections(timeline, several_trials)
+        section for timeline in timelines for section in sections_of(timeline, several_trials)
     ]
     cutter = _Cutter(reading, options, sections)
     by_timeline: dict[int, list[Showing]] = {timeline.number: [] for timeline in timelines}
@@ -89,47 +71,8 @@ def cut_viewings(reading: Reading, options: Options) -> None:
     cutter.report()
 
 
-def _sections(timeline: Timeline, several_trials: bool) -> Iterator[_Section]:
-    events, places = timeline.events, defaultdict(list)
-    for at, event in enumerate(events):
-        places[event.kind].append(at)
-    marks, starts, stops, images = places["trial"], places["start"], places["stop"], places["image"]
-    firsts = marks or starts or [0]
-    if not marks and starts and images and images[0] < starts[0]:
-        # This script logs the image before it starts to record.
-        firsts = [max((at + 1 for at in stops if at < start), default=0) for start in starts]
-    is_trial = bool(marks) or (several_trials and timeline.runs[0].key[2] is not None)
-    recording, done = not starts, 0
-    for first, last in zip(firsts, [*firsts[1:], len(events)], strict=True):
-        for event in events[done:first]:
-            recording = {"start": True, "stop": False}.get(event.kind, recording)
-        done, own = first, events[first:last]
-        starts_ms, stops_ms = _times(own, "start"), _times(own, "stop")
-        if not recording:
-            begin_ms = starts_ms[0] if starts_ms else math.inf
-        else:
-            begin_ms = own[0].time if own and (marks or starts) else timeline.begin_ms
-        end_ms = events[last].time if last < len(events) else timeline.end_ms
-        if stops_ms and (recording or not starts_ms or starts_ms[-1] <= stops_ms[-1]):
-            end_ms = stops_ms[-1]
-        if marks:
-            end_ms = min([end_ms, *_times(own, "trial_end", after_ms=begin_ms)])
-        yield _Section(
-            timeline=timeline,
-            is_trial=is_trial,
-            events=own,
-            begin_ms=begin_ms,
-            end_ms=end_ms,
-            earliest_ms=-math.inf if recording else begin_ms,
-        )
-
-
-def _times(events: Sequence[Event], kind: str, after_ms: float = -math.inf) -> list[float]:
-    return [event.time for event in events if event.kind == kind and event.time > after_ms]
-
-
 class _Cutter:
-    def __init__(self, reading: Reading, options: Options, sections: Sequence[_Section]) -> None:
+    def __init__(self, reading: Reading, options: Options, sections: Sequence[Section]) -> None:
         self._reading, self._options = reading, options
         timelines = {section.timeline.number: section.timeline for section in sections}
         self.events = [event for timeline in timelines.values() for event in timeline.events]
@@ -177,8 +120,8 @@ class _Cutter:
             )
         return texts
 
-    def _displays(self, section: _Section) -> list[_Display]:
-        displays: list[_Display] = []
+    def _displays(self, section: Section) -> list[Display]:
+        displays: list[Display] = []
         drawn = (event for event in section.events if event.kind in ("image", "clear"))
         for event in sorted(drawn, key=lambda event: event.time):
             time_ms = max(event.time, section.earliest_ms)
@@ -196,10 +139,10 @@ class _Cutter:
             elif at_once and not displays.pop().skipped:
                 self._caution("some screens hold several images, and are named after the last")
             timed = section.earliest_ms <= event.time < section.end_ms - 2 * NEAR_MS
-            displays.append(_Display(event, skipped, time_ms, event.until, timed))
+            displays.append(Display(event, skipped, time_ms, event.until, timed))
         return displays
 
-    def showings(self, section: _Section) -> list[Showing]:
+    def showings(self, section: Section) -> list[Showing]:
         if self._has_only_columns and len(section.events) == len(section.displays) == 1:
             # Most tables hold tens of thousands of these, and the rest would find the same.
             shown = section.displays[0]
@@ -208,7 +151,7 @@ class _Cutter:
                 return [self._showing(section, shown.event, offset_ms, shown)]
         onsets = self._onsets_in(section)
         changes_ms = sorted(
-            [*_times(section.events, "clear"), *(shown.on_ms for shown in section.displays)]
+            [*times_of(section.events, "clear"), *(shown.on_ms for shown in section.displays)]
         )
         offsets_ms = sorted(
             event.time for event in section.events if _is_among(event, self._offsets)
@@ -216,13 +159,13 @@ class _Cutter:
         showings, unsure = [], []
         for onset, following in zip(onsets, [*onsets[1:], None], strict=False):
             limit_ms = following.time if following else math.inf
-            display = _on_screen(section.displays, onset.time, limit_ms)
+            display = on_screen(section.displays, onset.time, limit_ms)
             if display and display.skipped:
                 continue
             limit_ms = min(limit_ms, section.end_ms)
-            offset_ms = _first_after(offsets_ms, onset.time)
+            offset_ms = first_after(offsets_ms, onset.time)
             if offset_ms > limit_ms or offset_ms == math.inf:
-                offset_ms = _usual_offset_ms(onset, display, changes_ms, limit_ms)
+                offset_ms = usual_offset_ms(onset, display, changes_ms, limit_ms)
                 self._lacking_offsets += bool(self._options.offset)
             showings.append(self._showing(section, onset, offset_ms, display))
             if self._is_guessed(section, onset, open_ended=offset_ms >= limit_ms):
@@ -238,7 +181,7 @@ class _Cutter:
             showings[0].passed_over, self._passed_over = self._passed_over, set()
         return showings
 
-    def _onsets_in(self, section: _Section) -> list[Event]:
+    def _onsets_in(self, section: Section) -> list[Event]:
         if self._options.onset:
             source = repr(self._options.onset)
             onsets = [event for event in section.events if _is_among(event, self._onsets)]
@@ -261,7 +204,7 @@ class _Cutter:
             self._caution("some trials hold several onsets, and each became a viewing")
         return distinct
 
-    def _usual_onsets(self, section: _Section) -> list[Event]:
+    def _usual_onsets(self, section: Section) -> list[Event]:
         if stated := [event for event in section.events if event.kind == "onset"]:
             return stated
         syncs = [
@@ -291,7 +234,7 @@ class _Cutter:
         line = section.events[0].line if section.events else section.timeline.runs[0].line
         return [Event("start", section.begin_ms, line=line)]
 
-    def _chosen_displays(self, section: _Section) -> list[_Display]:
+    def _chosen_displays(self, section: Section) -> list[Display]:
         """A trial is one viewing: of its picture, and not of the cross that most trials show."""
         displays = [display for display in section.displays if not display.skipped]
         own = [display for display in displays if display.event.text not in self._fillers]
@@ -319,7 +262,7 @@ class _Cutter:
         return by_length[:1]
 
     def _showing(
-        self, section: _Section, onset: Event, offset_ms: float, display: _Display | None
+        self, section: Section, onset: Event, offset_ms: float, display: Display | None
     ) -> Showing:
         participant, recording, trial = section.timeline.runs[0].key
         steps_ms = section.timeline.steps_back_ms
@@ -336,10 +279,10 @@ class _Cutter:
             trial=trial,
             image=display.event.text if display else None,
             variables=variables,
-            clock_goes_back=_first_after(steps_ms, onset.time) < offset_ms,
+            clock_goes_back=first_after(steps_ms, onset.time) < offset_ms,
         )
 
-    def _is_guessed(self, section: _Section, onset: Event, *, open_ended: bool) -> bool:
+    def _is_guessed(self, section: Section, onset: Event, *, open_ended: bool) -> bool:
         """Whether a viewing begins or ends where it does for want of anything better."""
         if onset.kind == "onset" or (onset.until < math.inf and not section.is_trial):
             return False  # an interest period, or an image column that changes as the screen does
@@ -398,42 +341,3 @@ def _messages_within(spans: Sequence[tuple[float, float]], events: Sequence[Even
 
 def _is_among(event: Event, texts: set[str]) -> bool:
     return event.text in texts and event.kind in ("message", "image", "onset")
-
-
-def _first_after(times_ms: Sequence[float], after_ms: float) -> float:
-    at = bisect_right(times_ms, after_ms)
-    return times_ms[at] if at < len(times_ms) else math.inf
-
-
-def _on_screen(displays: Sequence[_Display], onset_ms: float, limit_ms: float) -> _Display | None:
-    """The image at an onset. With none, it is the first that is logged before the next onset."""
-    before, near, later = (
-        bisect_right(displays, time_ms, key=lambda display: display.on_ms)
-        for time_ms in (onset_ms - NEAR_MS, onset_ms + NEAR_MS, limit_ms - NEAR_MS)
-    )
-    standing = [
-        display
-        for display in displays[max(before - 1, 0) : near]
-        if display.off_ms >= onset_ms - AT_ONCE_MS
-    ]
-    nearest = min(standing, key=lambda display: abs(display.on_ms - onset_ms), default=None)
-    if nearest and not nearest.skipped:
-        return nearest
-    coming = (display for display in displays[before:later] if display.on_ms > onset_ms)
-    return next((display for display in coming if not display.skipped), nearest)
-
-
-def _usual_offset_ms(
-    onset: Event, display: _Display | None, changes_ms: Sequence[float], limit_ms: float
-) -> float:
-    """Where the file says, or else at the screen's next change."""
-    if onset.until < math.inf:
-        return onset.until
-    if display and display.event.until < math.inf:
-        return min(display.off_ms, limit_ms) if display.off_ms > onset.time else limit_ms
-    # A script clears the screen as it draws, and may log that just after the onset.
-    drawn_ms = display.on_ms if display and display.on_ms <= onset.time + NEAR_MS else -math.inf
-    change_ms = _first_after(changes_ms, max(onset.time, drawn_ms) + AT_ONCE_MS)
-    if display and display.on_ms - AT_ONCE_MS <= change_ms < display.off_ms:
-        change_ms = display.off_ms  # the change was its own drawing
-    return min(change_ms, limit_ms)
