@@ -29,7 +29,7 @@ from dejagaze.shared.storage.page_columns import shows_several
 from dejagaze.shared.storage.same_gaze import refuse_same_gaze
 from dejagaze.shared.storage.selection import Ids, Where
 from dejagaze.shared.storage.study import Study
-from dejagaze.shared.tasks.page import PAGE
+from dejagaze.shared.tasks.registry import usual_tasks
 from dejagaze.shared.tasks.seen import SEEN
 
 OTHER_EFFECTS = ("parts", "markov", "likeness")
@@ -67,7 +67,7 @@ def analyse(
     detector = checked_detector(detector)
     study = read_study(data, where, exclude)
     refuse_same_gaze(study)
-    task = PAGE if study.setup().collage else SEEN
+    task = usual_tasks(pages=study.setup().collage)[0]
     excluded = exclusion_counts(study.viewings, study.name, task)
     study = _without_excluded(study.with_context())
     with working("Finding scanpaths and areas"):

@@ -54,8 +54,7 @@ class Collage(Paradigm[CollagePhase]):
     def _arranged(self) -> Iterator[Trial]:
         """No picture is on two pages, and the relevant ones take each place in turn."""
         phase, pictures, keys = self.settings, list(self.design.pictures), self.design.keys
-        earlier = self.design.phases[: self.number - 1]
-        again = "" if CollagePhase not in map(type, earlier) else f"{self.number}-"
+        again = f"{self.number}-" if self.count_before(CollagePhase) else ""
         random, cells = self.design.random(f"{again}pages"), phase.columns * phase.rows
         relevant = shuffled(
             pictures_in(pictures, phase.relevant, f"{self.place}: relevant"), random

@@ -68,6 +68,10 @@ class Paradigm(ABC, Generic[Settings]):
         """What to show now in the place of `planned`, or None to end the phase."""
         return planned
 
+    def count_before(self, kind: type[TrialPhase]) -> int:
+        """The earlier phases of a kind. Seed by this, and an added instruction changes no list."""
+        return sum(isinstance(phase, kind) for phase in self.design.phases[: self.number - 1])
+
     def trial(self, **fields: Any) -> Trial:
         """A trial with the settings that every phase has."""
         settings = self.settings

@@ -46,8 +46,7 @@ class _List(Paradigm[Settings]):
         self._categories = {image: picture.category for image, picture in design.pictures.items()}
         self._known = sorted({name for name in self._categories.values() if name})
         self._roles = self._checked_roles()
-        # Seeded by its place among its like, so that adding an instruction changes no list.
-        self._index = sum(isinstance(phase, ListPhase) for phase in design.phases[: number - 1])
+        self._index = self.count_before(ListPhase)
         for list_number in (0, 1):  # counts repeat from pair to pair
             self._check(self._old_images(list_number))
 

@@ -83,8 +83,7 @@ class TrialTable(Paradigm[TablePhase]):
             raise InputError(f"{self.place}: {self.settings.table} has {problem}")
         if self.settings.order == "listed":
             return found[0]
-        # Seeded by its place among its like, so that adding an instruction changes no order.
-        index = sum(isinstance(phase, TablePhase) for phase in self.design.phases[: self.number])
+        index = self.count_before(TablePhase) + 1
         random = self.design.random("order", person.list_number, person.group, index)
         mixed = [found[0][row] for row in shuffled(range(len(found[0])), random)]
         return sorted(mixed, key=lambda trial: trial.excluded != PRACTICE)
